@@ -1,0 +1,72 @@
+// Package testenv gives tests a machine of their own and the real programs to test against.
+package testenv
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shmctl/shmctl/internal/sandbox"
+)
+
+const isolatedVariable = "SHMCTL_TEST_ISOLATED"
+
+// Isolate runs the calling test again in a sandbox, with an empty /dev/shm and /tmp, a loopback-only
+// network and root's powers over them. It returns true in there, and false outside once the inner
+// run has ended:
+//
+//	if !testenv.Isolate(t) {
+//		return
+//	}
+//
+// Nothing the test starts outlives it, and isolated tests may run in parallel.
+func Isolate(t *testing.T) bool {
+	t.Helper()
+	if os.Getenv(isolatedVariable) != "" {
+		return true
+	}
+	args := []string{"-test.v", "-test.run=" + exactly(t.Name())}
+	if deadline, ok := t.Deadline(); ok {
+		// Time out first, so that the inner stacks are the ones printed.
+		args = append(args, "-test.timeout="+min(time.Until(deadline)*9/10, 5*time.Minute).String())
+	}
+	for _, name := range []string{"test.short", "test.gocoverdir"} {
+		args = append(args, "-"+name+"="+flag.Lookup(name).Value.String())
+	}
+	cmd, err := sandbox.Command(t.Context(), []string{moduleRoot(t), cacheDir(t)}, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd.Env = append(cmd.Env, isolatedVariable+"=1")
+	output, err := cmd.CombinedOutput()
+	switch {
+	case err != nil:
+		t.Errorf("in the sandbox: %v\n%s", err, output)
+	case bytes.Contains(output, []byte("--- SKIP: "+t.Name()+" ")):
+		t.Skipf("%s", output)
+	case !bytes.Contains(output, []byte("--- PASS: "+t.Name()+" ")):
+		t.Errorf("the test did not run in the sandbox:\n%s", output)
+	case testing.Verbose():
+		t.Logf("%s", output)
+	}
+	return false
+}
+
+func exactly(testName string) string {
+	parts := strings.Split(testName, "/")
+	for i, part := range parts {
+		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	return strings.Join(parts, "/")
+}
+
+func requireIsolated(t testing.TB) {
+	t.Helper()
+	if os.Getenv(isolatedVariable) == "" {
+		t.Fatal("call testenv.Isolate before starting a process")
+	}
+}
