@@ -10,5 +10,6 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand()
+	root.AddCommand(newTypesCommand(), newGenCommand())
 	return root
 }

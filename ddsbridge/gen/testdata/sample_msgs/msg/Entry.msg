@@ -1,0 +1,2 @@
+string key
+float32[] values

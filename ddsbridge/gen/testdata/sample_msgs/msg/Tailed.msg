@@ -1,0 +1,3 @@
+# Padded at its end in memory only.
+float64 value
+uint8 tag
