@@ -101,6 +101,7 @@ func readPlanning(t *table) {
 	set(t, "budget", &p.Budget, t.positiveSize)
 	set(t, "tools", &p.Tools, t.count)
 	set(t, "tool_depth", &p.ToolDepth, t.between(1, MaxCount))
+	set(t, "nodes", &p.Nodes, t.count)
 	set(t, "builtin", &p.Builtin, func(v *value) (allowances []Allowance) {
 		for _, element := range elements(v) {
 			t.table(element, "an allowance", func(t *table) {

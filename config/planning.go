@@ -7,6 +7,8 @@ type Planning struct {
 	// Tools is how many occasional readers, such as rviz or a recorder, each ROS topic may have, and
 	// ToolDepth is their depth.
 	Tools, ToolDepth int
+	// Nodes counts the nodes outside the listed processes, such as those of a launch file.
+	Nodes int
 	// Builtin is the allowance for traffic that the manifest does not list, by increasing size.
 	Builtin []Allowance
 }
