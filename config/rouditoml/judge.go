@@ -40,9 +40,9 @@ func (r *reader) judgeSegment(s segment) {
 			continue
 		}
 		if before := s.pools[i-1]; p.Size == before.Size {
-			r.Error(size, "pool-order", fmt.Sprintf("RouDi aborts on a second pool of size %d", p.Size), "merge the two by adding their counts").Related = r.at(before.table).Note("the first one")
+			r.Error(size, "pool-order", fmt.Sprintf("RouDi aborts on a second pool of size %d", p.Size), "merge the two by adding their counts", r.at(before.table).Note("the first one"))
 		} else if p.Size < before.Size {
-			r.Error(size, "pool-order", fmt.Sprintf("RouDi aborts on the size %d after the larger %d", p.Size, before.Size), "list the pools by increasing size").Related = r.at(before.table).Note("the larger pool")
+			r.Error(size, "pool-order", fmt.Sprintf("RouDi aborts on the size %d after the larger %d", p.Size, before.Size), "list the pools by increasing size", r.at(before.table).Note("the larger pool"))
 		}
 	}
 	if len(s.pools) == 1 && s.complete && s.pools[0].Size >= largeChunk {
@@ -61,7 +61,7 @@ func (r *reader) judgeWriters() {
 	for _, s := range r.segments {
 		if other, taken := first[s.writer]; taken {
 			r.Warn(r.at(s.table), "shared-writer", "two segments have the same writer group: RouDi gets ready, and then every client aborts",
-				"merge the segments, or give each its own writer").Related = r.at(other).Note("the other segment")
+				"merge the segments, or give each its own writer", r.at(other).Note("the other segment"))
 		} else {
 			first[s.writer] = s.table
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shmctl/shmctl/config/internal/source"
 	"github.com/shmctl/shmctl/internal/finding"
+	"github.com/shmctl/shmctl/internal/suggest"
 	"github.com/shmctl/shmctl/internal/textfile"
 	"github.com/shmctl/shmctl/rmwshm/roudi"
 )
@@ -28,7 +29,7 @@ func Load(path string) ([]roudi.Segment, error) {
 // and a warning is what it silently misreads. Segments are returned only when there is no error.
 func Check(name string, raw []byte) ([]roudi.Segment, []finding.Finding) {
 	r := read(name, raw)
-	if source.Refusal(r.Findings) != nil {
+	if r.Failed() {
 		return nil, r.Findings
 	}
 	segments := make([]roudi.Segment, len(r.segments))
@@ -181,7 +182,7 @@ func (r *reader) ignoreOthers(table *node, where string, known ...string) {
 		fix := fmt.Sprintf("remove it; the keys read here are %s", strings.Join(known, ", "))
 		if home, ok := homes[key]; ok {
 			fix = "move it " + home
-		} else if nearest := strings.TrimSuffix(strings.ToLower(key), "s"); slices.Contains(known, nearest) {
+		} else if nearest, ok := suggest.Nearest(key, known); ok {
 			fix = fmt.Sprintf("did you mean %s?", nearest)
 		}
 		r.Warn(r.at(table.fields[key]), "roudi-ignored", fmt.Sprintf("RouDi ignores %.60q %s", key, where), fix)

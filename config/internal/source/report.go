@@ -20,34 +20,43 @@ type Report struct {
 	counts   map[finding.Severity]int
 }
 
-// Error adds what the real program refuses or aborts on. The result is valid until the next finding.
-func (r *Report) Error(at Place, rule, message, fix string) *finding.Finding {
-	return r.add(finding.Error, at, rule, message, fix)
+// A Note is another place that a finding involves.
+type Note struct {
+	At      Place
+	Message string
+}
+
+// Error adds what the real program refuses or aborts on.
+func (r *Report) Error(at Place, rule, message, fix string, notes ...Note) {
+	r.Add(finding.Error, at, rule, message, fix, notes...)
 }
 
 // Warn adds what the real program takes, but not as its author meant it.
-func (r *Report) Warn(at Place, rule, message, fix string) *finding.Finding {
-	return r.add(finding.Warning, at, rule, message, fix)
+func (r *Report) Warn(at Place, rule, message, fix string, notes ...Note) {
+	r.Add(finding.Warning, at, rule, message, fix, notes...)
 }
 
 // Info adds advice.
-func (r *Report) Info(at Place, rule, message, fix string) *finding.Finding {
-	return r.add(finding.Info, at, rule, message, fix)
+func (r *Report) Info(at Place, rule, message, fix string, notes ...Note) {
+	r.Add(finding.Info, at, rule, message, fix, notes...)
 }
 
-func (r *Report) add(severity finding.Severity, at Place, rule, message, fix string) *finding.Finding {
+// Add adds a finding of any severity.
+func (r *Report) Add(severity finding.Severity, at Place, rule, message, fix string, notes ...Note) {
 	if r.counts == nil {
 		r.counts = map[finding.Severity]int{}
 	}
-	switch r.counts[severity]++; {
-	case r.counts[severity] == maxFindings+1:
-		r.Findings = append(r.Findings, at.Finding(finding.Info, "too-many-findings", fmt.Sprintf("only the first %d findings of severity %s are listed", maxFindings, severity), "mend those and run again"))
-		fallthrough
-	case r.counts[severity] > maxFindings:
-		return &finding.Finding{}
+	if r.counts[severity]++; r.counts[severity] > maxFindings {
+		if r.counts[severity] == maxFindings+1 {
+			r.Findings = append(r.Findings, at.finding(finding.Info, "too-many-findings", fmt.Sprintf("only the first %d findings of severity %s are listed", maxFindings, severity), "mend those and run again"))
+		}
+		return
 	}
-	r.Findings = append(r.Findings, at.Finding(severity, rule, message, fix))
-	return &r.Findings[len(r.Findings)-1]
+	found := at.finding(severity, rule, message, fix)
+	for _, note := range notes {
+		found.Related = append(found.Related, finding.Note{Message: note.Message, Position: note.At.position()})
+	}
+	r.Findings = append(r.Findings, found)
 }
 
 // Failed reports whether there is an error.

@@ -41,8 +41,16 @@ func (f *File) line(offset int) (number, start int) {
 	return number, f.lineStarts[number-1]
 }
 
-// Position returns the line and column.
-func (p Place) Position() finding.Position {
+// Line returns the file and the line, without the cost of counting to the column.
+func (p Place) Line() finding.Position {
+	if p.File == nil {
+		return finding.Position{}
+	}
+	number, _ := p.File.line(p.Offset)
+	return finding.Position{File: p.File.Name, Line: number}
+}
+
+func (p Place) position() finding.Position {
 	if p.File == nil {
 		return finding.Position{}
 	}
@@ -50,9 +58,9 @@ func (p Place) Position() finding.Position {
 	return finding.Position{File: p.File.Name, Line: number, Column: 1 + utf8.RuneCountInString(p.File.Text[start:p.Offset])}
 }
 
-// Finding returns a finding at p that quotes its line.
-func (p Place) Finding(severity finding.Severity, rule, message, fix string) finding.Finding {
-	found := finding.Finding{Rule: rule, Severity: severity, Message: message, Fix: fix, Position: p.Position()}
+// finding returns a finding at p that quotes its line.
+func (p Place) finding(severity finding.Severity, rule, message, fix string) finding.Finding {
+	found := finding.Finding{Rule: rule, Severity: severity, Message: message, Fix: fix, Position: p.position()}
 	if p.File != nil {
 		_, start := p.File.line(p.Offset)
 		line, _, _ := strings.Cut(p.File.Text[start:], "\n")
@@ -61,10 +69,8 @@ func (p Place) Finding(severity finding.Severity, rule, message, fix string) fin
 	return found
 }
 
-// Note returns a secondary place of a finding.
-func (p Place) Note(message string) []finding.Note {
-	return []finding.Note{{Message: message, Position: p.Position()}}
-}
+// Note returns p as a secondary place of a finding.
+func (p Place) Note(message string) Note { return Note{p, message} }
 
 // An Edit replaces the bytes from Start up to End.
 type Edit struct {
