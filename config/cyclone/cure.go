@@ -95,10 +95,12 @@ func (s site) cure(c *Config) cure {
 		return cure{redundant: true}
 	case c.top.is("Compatibility/ManySocketsMode", "many", "true"):
 		return fallback("with ManySocketsMode many, an endpoint has only one UDP address, so reliable topics work beside shared memory only if all data goes over UDP too")
-	case selected == nil:
-		return cure{baseline: true, add: [][]etree.Attr{network, loopback(nil)}}
 	case certain >= 2 || hasLoopback:
 		return cure{}
+	case transport == "udp6" && !c.top.is("General/AllowMulticast", "false"):
+		return fallback("loopback cannot be added as a second interface: it carries no IPv6 multicast, and AllowMulticast is not false")
+	case selected == nil:
+		return cure{baseline: true, add: [][]etree.Attr{network, loopback(nil)}}
 	case networks >= maxInterfaces-1:
 		return fallback("the configuration selects %d optional interfaces, which leaves no room for loopback beside shared memory", networks)
 	case c.usesOldInterfaceNotation():
