@@ -76,6 +76,7 @@ func readSystem(t *table) {
 	t.nested("cyclone", func(t *table) {
 		set(t, "version", &s.Cyclone.Version, oneOf(t.decoder, "0.10", "11"))
 		set(t, "base", &s.Cyclone.Base, t.path)
+		set(t, "interface", &s.Cyclone.Interface, t.name)
 		set(t, "config", &s.Cyclone.Config, t.path)
 		t.exclusive("base", "config")
 	})

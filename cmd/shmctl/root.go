@@ -11,5 +11,6 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand()
 	root.AddCommand(newTypesCommand(), newGenCommand())
+	root.AddCommand(newPlanCommand())
 	return root
 }

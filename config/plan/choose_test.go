@@ -42,7 +42,7 @@ func TestChoiceIsAsGoodAsBruteForce(t *testing.T) {
 		demands := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) demand {
 			most := rapid.Uint64Range(1, grid).Draw(t, "most")
 			spread := rapid.Uint64Max(most-1).Draw(t, "spread")
-			return demand{least: (most - spread) * unit, most: most * unit, declared: rapid.Uint64Range(1, 60).Draw(t, "chunks")}
+			return demand{least: (most - spread) * unit, most: most * unit, readers: rapid.Uint64Range(1, 60).Draw(t, "chunks")}
 		}), 1, 12).Draw(t, "demands")
 
 		fewest := uint64(impossible)

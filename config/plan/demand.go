@@ -15,14 +15,14 @@ type demand struct {
 	topic *config.Topic
 	// least and most are the pool sizes that its smallest and largest messages need.
 	least, most uint64
-	// declared is the worst case of the manifest's endpoints, and allowance is for all others.
-	declared, allowance uint64
+	// writers and readers are the worst case of the manifest's endpoints, and allowance is for others.
+	writers, readers, allowance uint64
 	// typical is what is held while every reader keeps up.
 	typical uint64
 }
 
 // chunks saturates at a count that fits no pool, which keeps sums of counts from overflowing.
-func (d demand) chunks() uint64 { return min(d.declared+d.allowance, math.MaxUint32) }
+func (d demand) chunks() uint64 { return min(d.writers+d.readers+d.allowance, math.MaxUint32) }
 
 // A holder is a group of alike endpoints of a topic.
 type holder struct {
@@ -50,13 +50,6 @@ func (h holder) worst() uint64 {
 		each = h.profile.QueueCapacity() + min(depth+h.held+1, limits.QueueCapacity+2)
 	}
 	return uint64(each) * uint64(h.count)
-}
-
-func (h holder) typical() uint64 {
-	if h.role == qos.Writer {
-		return h.worst()
-	}
-	return uint64(h.held) * uint64(h.count)
 }
 
 // holders returns the endpoints of a topic in one role that use shared memory.
@@ -106,11 +99,18 @@ func demands(system *config.System, sizes Sizes) map[*config.Segment][]demand {
 		if !size.Known {
 			continue
 		}
-		readers := demand{topic: topic, least: poolSize(topic, size.Min), most: poolSize(topic, size.Max), allowance: tools(system, topic).worst()}
-		readers.add(holders(topic, qos.Reader))
+		d := demand{topic: topic, least: poolSize(topic, size.Min), most: poolSize(topic, size.Max), allowance: tools(system, topic).worst()}
+		var inHand uint64
+		for _, reader := range holders(topic, qos.Reader) {
+			d.readers += reader.worst()
+			inHand += uint64(reader.held) * uint64(reader.count)
+		}
 		for segment, writers := range writersBySegment(topic) {
-			d := readers
-			d.add(writers)
+			d.writers = 0
+			for _, writer := range writers {
+				d.writers += writer.worst()
+			}
+			d.typical = d.writers + inHand
 			all[segment] = append(all[segment], d)
 		}
 	}
@@ -125,25 +125,22 @@ func demands(system *config.System, sizes Sizes) map[*config.Segment][]demand {
 	return all
 }
 
-func (d *demand) add(groups []holder) {
-	for _, group := range groups {
-		d.declared += group.worst()
-		d.typical += group.typical()
-	}
-}
-
 func builtin(system *config.System) []demand {
-	nodes := uint64(countNodes(system))
+	nodes := countNodes(system)
 	var allowances []demand
 	var smallest uint64
 	for _, allowance := range system.Plan.Builtin {
-		if chunks := uint64(allowance.Chunks) + uint64(allowance.PerNode)*nodes; chunks > 0 {
+		if chunks := allowanceChunks(allowance, nodes); chunks > 0 {
 			allowances = append(allowances, demand{least: cycloneSize(smallest), most: cycloneSize(allowance.MaxSize), allowance: chunks})
 		}
 		// Messages that round up to this allowance's size share its pools.
 		smallest = alignUp(allowance.MaxSize, limits.ChunkAlignment) + 1
 	}
 	return allowances
+}
+
+func allowanceChunks(allowance config.Allowance, nodes int) uint64 {
+	return uint64(allowance.Chunks) + uint64(allowance.PerNode)*uint64(nodes)
 }
 
 func countNodes(system *config.System) int {

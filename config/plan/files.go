@@ -1,12 +1,53 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/shmctl/shmctl/config/cyclone"
 	"github.com/shmctl/shmctl/config/rouditoml"
+	"github.com/shmctl/shmctl/internal/generated"
 )
+
+// The names of the generated files. The two for Cyclone DDS have shared memory on and off.
+const (
+	RouDiFile        = "roudi.toml"
+	SharedMemoryFile = "cyclonedds.xml"
+	NetworkFile      = "cyclonedds-network.xml"
+)
+
+// Files are the configuration files of a plan.
+type Files struct {
+	generated.Set
+	// Caveat, if set, says which machines cyclonedds.xml suits, or why it cannot keep reliable network
+	// traffic flowing.
+	Caveat string
+}
+
+// Files returns the three files, each saying that it came from origin. Equal plans for the same
+// network interface give equal bytes.
+func (p *Plan) Files(origin string) (Files, error) {
+	header := generated.Header("shmctl plan", origin)
+	var files Files
+	files.Add(RouDiFile, p.roudiTOML(header))
+	options := cyclone.FileOptions{Version: cyclone.V010, Header: header, Base: p.System.Cyclone.Base, Interface: p.System.Cyclone.Interface}
+	if p.System.Cyclone.Version == "11" {
+		options.Version = cyclone.V11
+	}
+	for _, name := range []string{SharedMemoryFile, NetworkFile} {
+		options.SharedMemory = name == SharedMemoryFile
+		file, err := cyclone.Generate(options)
+		if err != nil {
+			return Files{}, err
+		}
+		if files.Add(name, file.Text); options.SharedMemory {
+			files.Caveat = cmp.Or(file.Uncured, file.Note)
+		}
+	}
+	return files, nil
+}
 
 // RouDiTOML returns the pools as a file for either daemon's -c flag.
 func (p *Plan) RouDiTOML() []byte { return p.roudiTOML("Pools planned by shmctl.") }

@@ -77,7 +77,7 @@ func fill(segment int, sizes []uint64, demands []demand) []Pool {
 		first, last := d.reach(sizes)
 		for i := first; i <= min(last, len(pools)-1); i++ {
 			pool := &pools[i]
-			pool.Needed += d.declared
+			pool.Needed += d.writers + d.readers
 			pool.Allowed += d.chunks()
 			if i == last {
 				pool.Typical += d.typical

@@ -29,9 +29,9 @@ type Plan struct {
 type Topic struct {
 	*config.Topic
 	Size Size
-	// Worst, Tools and Typical are chunks in each pool that the topic can land in: what its endpoints
-	// can hold, the allowance for tools, and what is held while readers keep up.
-	Worst, Tools, Typical uint64
+	// Writers, Readers and Tools are the most chunks that each can hold, in every pool that the topic
+	// can land in. Typical is what is held while readers keep up.
+	Writers, Readers, Tools, Typical uint64
 	// Pools is how many pools that is, and Bytes the memory in them all.
 	Pools int
 	Bytes uint64
@@ -40,6 +40,9 @@ type Topic struct {
 	// Bytes that is in pools too small for its largest messages.
 	chunkBytes, spread uint64
 }
+
+// Worst returns the topic's count in each of its pools.
+func (t *Topic) Worst() uint64 { return t.Writers + t.Readers + t.Tools }
 
 // idlePoolSize is for a segment that nothing uses, since RouDi refuses one without a pool.
 const idlePoolSize = 128
@@ -79,7 +82,7 @@ func New(system *config.System) (*Plan, error) {
 }
 
 func (t *Topic) add(d demand, poolSizes []uint64) {
-	t.Worst, t.Tools, t.Typical = max(t.Worst, d.declared), d.allowance, max(t.Typical, d.typical)
+	t.Writers, t.Readers, t.Tools, t.Typical = max(t.Writers, d.writers), d.readers, d.allowance, max(t.Typical, d.typical)
 	first, last := d.reach(poolSizes)
 	for i, size := range poolSizes[first : last+1] {
 		t.Pools++

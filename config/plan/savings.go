@@ -21,10 +21,7 @@ type Saving struct {
 // Savings returns up to n of the changes that save the most, leaving out those under a hundredth of
 // the pools.
 func (p *Plan) Savings(n int) []Saving {
-	var total uint64
-	for _, pool := range p.Pools {
-		total += pool.Bytes()
-	}
+	total := p.poolBytes()
 	savings := []Saving{}
 	for _, topic := range p.Topics {
 		offer := func(bytes uint64, at finding.Position, format string, args ...any) {
