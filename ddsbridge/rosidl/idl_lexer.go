@@ -17,11 +17,12 @@ type idlLexer struct {
 }
 
 func (l *idlLexer) start(file, text string) {
-	l.scanner.Init(strings.NewReader(text))
+	// Comments can be in any encoding, and the scanner takes only UTF-8.
+	l.scanner.Init(strings.NewReader(strings.ToValidUTF8(text, "\uFFFD")))
 	// Go's escapes are not IDL's, so next reads quoted text itself.
 	l.scanner.Mode = scanner.ScanIdents | scanner.ScanFloats | scanner.ScanComments | scanner.SkipComments
 	l.scanner.Error = func(s *scanner.Scanner, message string) {
-		l.failAt(Position{file, s.Pos().Line, s.Pos().Column}, "%s", message)
+		l.failAt(Position{file, max(s.Pos().Line, 1), s.Pos().Column}, "%s", message)
 	}
 	l.at.File = file
 	l.next()

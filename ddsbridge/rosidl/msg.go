@@ -40,7 +40,7 @@ func parseMsg(name, file, text string) ([]*Message, error) {
 	suffixes := parts[category]
 	sections := []*msgSection{newSection(pkg, name+suffixes[0], Position{file, 1, 1})}
 	wrongCount := func(at Position) error {
-		return at.errorf("a .%s file has %d lines of ---", category, len(suffixes)-1)
+		return at.errorf("a .%s file has %s of ---", category, []string{"no line", "one line", "two lines"}[len(suffixes)-1])
 	}
 	at := Position{File: file}
 	for line := range strings.Lines(text) {
@@ -58,7 +58,7 @@ func parseMsg(name, file, text string) ([]*Message, error) {
 		sections = append(sections, newSection(pkg, name+suffixes[len(sections)], at))
 	}
 	if len(sections) < len(suffixes) {
-		return nil, wrongCount(at)
+		return nil, wrongCount(Position{file, max(at.Line, 1), 1})
 	}
 	messages := make([]*Message, len(sections))
 	for i, section := range sections {

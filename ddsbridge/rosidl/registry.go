@@ -24,6 +24,7 @@ type Registry struct {
 	parsed    map[string]parseResult
 	failures  map[*Message]error
 	allNames  func() []string
+	related   func() map[string][]string
 }
 
 type parseResult struct {
@@ -46,7 +47,7 @@ func OpenPrefixes(prefixes []string, folders ...string) (*Registry, error) {
 		parsed:    map[string]parseResult{},
 		failures:  map[*Message]error{},
 	}
-	r.allNames = sync.OnceValue(r.listAll)
+	r.allNames, r.related = sync.OnceValue(r.listAll), sync.OnceValue(r.indexNames)
 	for _, folder := range folders {
 		found, err := scanFolder(folder)
 		if err != nil {
@@ -176,27 +177,29 @@ func (r *Registry) read(name string) (file, text string, err error) {
 	return "", "", fmt.Errorf("%w %s%s", ErrUnknownType, name, r.hint(name))
 }
 
-// hint suggests a near name, or failing that the same name in another package or category.
+// hint suggests a near name among those that share the package or the last part.
 func (r *Registry) hint(name string) string {
 	pkg, _, base := SplitName(name)
-	var siblings []string
-	elsewhere := ""
-	for _, known := range r.allNames() {
-		knownPkg, _, knownBase := SplitName(known)
-		if knownPkg == pkg {
-			siblings = append(siblings, known)
-		}
-		if knownBase == base && (elsewhere == "" || knownPkg == pkg) {
-			elsewhere = known
+	related := r.related()
+	for _, known := range related[base] {
+		// A bare Header is how ROS 1 wrote it.
+		if strings.HasPrefix(known, pkg+"/") || known == "std_msgs/msg/Header" {
+			return fmt.Sprintf("; did you mean %q?", known)
 		}
 	}
-	if elsewhere != "" {
-		return fmt.Sprintf("; did you mean %q?", elsewhere)
-	}
-	if hint := suggest.Hint(name, siblings); hint != "" {
+	if hint := suggest.Hint(name, slices.Concat(related[pkg], related[base])); hint != "" {
 		return hint
 	}
-	return "; name the folder that defines it under interfaces, or source the workspace that installs it"
+	return "; give the folder that defines it as one of the interfaces, or source the workspace that installs it"
+}
+
+func (r *Registry) indexNames() map[string][]string {
+	index := map[string][]string{}
+	for _, name := range r.allNames() {
+		pkg, _, base := SplitName(name)
+		index[pkg], index[base] = append(index[pkg], name), append(index[base], name)
+	}
+	return index
 }
 
 // resolve links the nested types of m and lays it out. outer lists the messages that lead to m.
