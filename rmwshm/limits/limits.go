@@ -63,29 +63,3 @@ const (
 	Subscribers = 4096
 	Processes   = 1024
 )
-
-// Build holds the IOX_MAX_* options that an iceoryx installation was compiled with.
-type Build struct {
-	Publishers              int // IOX_MAX_PUBLISHERS
-	Subscribers             int // IOX_MAX_SUBSCRIBERS
-	Interfaces              int // IOX_MAX_INTERFACE_NUMBER
-	SubscribersPerPublisher int // IOX_MAX_SUBSCRIBERS_PER_PUBLISHER
-	LoansPerPublisher       int // IOX_MAX_CHUNKS_ALLOCATED_PER_PUBLISHER_SIMULTANEOUSLY
-	History                 int // IOX_MAX_PUBLISHER_HISTORY
-	QueueCapacity           int // IOX_MAX_CHUNKS_HELD_PER_SUBSCRIBER_SIMULTANEOUSLY
-	Notifiers               int // IOX_MAX_NUMBER_OF_NOTIFIERS
-}
-
-// Default returns the options of Debian's and ROS 2's iceoryx packages.
-func Default() Build {
-	return Build{
-		Publishers:              StockPublishers,
-		Subscribers:             StockSubscribers,
-		Interfaces:              Interfaces,
-		SubscribersPerPublisher: SubscribersPerPublisher,
-		LoansPerPublisher:       LoansPerPublisher,
-		History:                 History,
-		QueueCapacity:           QueueCapacity,
-		Notifiers:               Notifiers,
-	}
-}
