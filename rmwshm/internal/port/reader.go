@@ -1,0 +1,85 @@
+package port
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/pool"
+)
+
+// A Reader takes and releases chunks for the owner of a Receiver, from one goroutine at a time.
+type Reader struct {
+	*Receiver
+	hand
+	popped uint64
+	// A sender that keeps up reuses its chunk, so the previous one is a good guess at the next.
+	record, header, payload cpu.Line
+}
+
+// Errors of Readers.
+var (
+	ErrNoSample    = errors.New("no sample is waiting")
+	ErrTooManyHeld = errors.New("too many samples held")
+)
+
+// NewReader returns the Reader of r.
+func NewReader(r *Receiver) *Reader { return &Reader{Receiver: r, hand: newHand(r.used)} }
+
+// Take borrows the oldest queued chunk. It pairs with ChunkReceiver::tryGet, but leaves the chunk
+// queued when there is no room to hold it.
+func (r *Reader) Take() (Ticket, pool.Chunk, error) {
+	if r.full() {
+		return 0, pool.Chunk{}, fmt.Errorf("%w: a port may hold %d; release one first", ErrTooManyHeld, len(r.slots))
+	}
+	r.Queue.PreparePop(r.record)
+	cpu.Read(r.header, r.payload, 0, 0)
+	r.step()
+	ticket, chunk, err := r.take()
+	r.step()
+	return ticket, chunk, err
+}
+
+func (r *Reader) take() (Ticket, pool.Chunk, error) {
+	ref, ok := r.Queue.Pop()
+	if !ok {
+		return 0, pool.Chunk{}, ErrNoSample
+	}
+	r.popped++
+	record := r.space.Record(ref)
+	if record == nil {
+		return 0, pool.Chunk{}, pool.ErrCorrupt
+	}
+	chunk, err := r.space.Chunk(record)
+	if err != nil {
+		r.space.ReleaseRecord(ref, record, 1)
+		return 0, pool.Chunk{}, err
+	}
+	r.guess(record, chunk)
+	return r.add(ref, record), chunk, nil
+}
+
+func (r *Reader) guess(record *layout.Record, chunk pool.Chunk) {
+	r.record, r.header = cpu.LineOf(&record.References), cpu.LineOf(chunk.Header)
+	r.payload = r.header + cpu.Line(chunk.Header.PayloadOffset)
+}
+
+// Release gives a chunk back.
+func (r *Reader) Release(ticket Ticket) error { return r.release(r.space, ticket) }
+
+// Drop releases everything that is queued.
+func (r *Reader) Drop() {
+	r.step()
+	r.popped += r.Clear()
+	r.step()
+}
+
+// Lost returns how many chunks senders have evicted from the queue: all that left it, less our own.
+func (r *Reader) Lost() uint64 { return r.Queue.Removed() - r.popped }
+
+// Holds reports whether a ticket's chunk is taken and not yet released.
+func (r *Reader) Holds(ticket Ticket) bool {
+	_, err := r.find(ticket)
+	return err == nil
+}

@@ -1,0 +1,127 @@
+// Package queue is iceoryx's lock-free queue of chunk references, for any number of processes.
+//
+// The values lie in slots. A push moves a slot from the free ring to the used ring and a pop moves it
+// back; in between it belongs to the mover alone. The capacity is the number of slots in circulation.
+package queue
+
+import (
+	"sync/atomic"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+)
+
+// A Queue is a view of a queue in shared memory. It has no state of its own.
+type Queue struct {
+	free, used     ring
+	slots          []uint64
+	size, capacity *atomic.Uint64
+	spares         []uint64
+	spareCount     *uint64
+}
+
+// Open returns the queue at the start of r.
+func Open(r shm.Region, l *layout.Queue) Queue {
+	return Queue{
+		free:       openRing(r, l.FreeRing, l.Length),
+		used:       openRing(r, l.UsedRing, l.Length),
+		slots:      shm.Slice[uint64](r, l.Slots, l.Length),
+		size:       shm.At[atomic.Uint64](r, l.Size),
+		capacity:   shm.At[atomic.Uint64](r, l.Capacity),
+		spares:     shm.Slice[uint64](r, l.Spares.At, l.Length),
+		spareCount: r.Word(l.Spares.Count),
+	}
+}
+
+// Init makes zeroed memory an empty queue.
+func (q *Queue) Init(capacity uint64) {
+	n := uint64(len(q.slots))
+	for slot := range n {
+		q.free.cells[slot].Store(slot)
+		q.spares[slot] = slot
+	}
+	*q.spareCount = n - capacity
+	q.free.ends.Read.Store(n - capacity)
+	q.free.ends.Write.Store(n)
+	q.used.ends.Read.Store(n)
+	q.used.ends.Write.Store(n)
+	q.capacity.Store(capacity)
+}
+
+// Reserve takes a free slot, which must go to Fill or Unreserve at once.
+func (q *Queue) Reserve() (slot uint64, ok bool) { return q.free.pop() }
+
+// Unreserve returns a slot unused.
+func (q *Queue) Unreserve(slot uint64) { q.free.push(slot) }
+
+// Evict takes the oldest value out of a queue that holds at least length, and reserves its slot. It
+// pairs with IndexQueue::popIfSizeIsAtLeast.
+func (q *Queue) Evict(length uint64) (slot, value uint64, ok bool) {
+	write, read := q.used.ends.Write.Load(), q.used.ends.Read.Load()
+	slot, ok = q.used.peek(read)
+	if !ok || int64(write-read) < int64(length) || !q.used.ends.Read.CompareAndSwap(read, read+1) {
+		return 0, 0, false
+	}
+	q.size.Add(^uint64(0))
+	return slot, atomic.LoadUint64(&q.slots[slot]), true
+}
+
+// Fill appends value in a reserved slot. It fails only on a queue that was scribbled on.
+func (q *Queue) Fill(slot, value uint64) bool {
+	q.slots[slot] = value
+	q.size.Add(1) // also what a stock reader's acquire pairs with
+	return q.used.push(slot)
+}
+
+// Pop takes the oldest value. It pairs with LockFreeQueue::pop.
+func (q *Queue) Pop() (value uint64, ok bool) {
+	slot, ok := q.used.pop()
+	if !ok {
+		return 0, false
+	}
+	q.size.Add(^uint64(0)) // also the acquire for a stock writer's release
+	value = atomic.LoadUint64(&q.slots[slot])
+	q.free.push(slot)
+	return value, true
+}
+
+// Empty reports whether there is nothing to pop. It writes nothing, so it suits a spin loop.
+func (q *Queue) Empty() bool {
+	for {
+		read := q.used.ends.Read.Load()
+		if _, filled := q.used.peek(read); filled || read == q.used.ends.Read.Load() {
+			return !filled
+		}
+	}
+}
+
+// Len returns about how many values are queued.
+func (q *Queue) Len() uint64 { return q.used.length() }
+
+// Capacity returns the length at which a push evicts.
+func (q *Queue) Capacity() uint64 { return q.capacity.Load() }
+
+// Removed returns how many values have ever been popped or evicted.
+func (q *Queue) Removed() uint64 { return q.used.ends.Read.Load() - uint64(len(q.slots)) }
+
+// Values calls yield for the queued values, oldest first, without taking them.
+func (q *Queue) Values(yield func(uint64) bool) {
+	read := q.used.ends.Read.Load()
+	for i := range uint64(len(q.slots)) {
+		slot, filled := q.used.peek(read + i)
+		if !filled || !yield(atomic.LoadUint64(&q.slots[slot])) {
+			return
+		}
+	}
+}
+
+// PreparePush starts to fetch lines that the next push writes and no reader polls, and two more.
+func (q *Queue) PreparePush(a, b cpu.Line) {
+	cpu.Own(cpu.LineOf(q.free.ends), cpu.LineOf(q.size), a, b)
+}
+
+// PreparePop starts to fetch the lines that the next pop writes, and one more.
+func (q *Queue) PreparePop(another cpu.Line) {
+	cpu.Own(cpu.LineOf(q.used.ends), cpu.LineOf(q.size), cpu.LineOf(q.free.ends), another)
+}

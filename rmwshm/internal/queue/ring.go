@@ -1,0 +1,87 @@
+package queue
+
+import (
+	"sync/atomic"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+)
+
+// A ring is a concurrent::IndexQueue: a lock-free queue of slot numbers that cannot overflow.
+//
+// With n cells, a position is cycle*n + cell and a cell holds cycle*n + slot. A cell is filled for a
+// position when their cycles agree.
+type ring struct {
+	cells []atomic.Uint64
+	ends  *layout.Positions
+}
+
+func openRing(r shm.Region, at, length uint64) ring {
+	return ring{shm.Slice[atomic.Uint64](r, at, length), shm.At[layout.Positions](r, at+8*length)}
+}
+
+// locate returns the cell of a position and the first position of its cycle.
+func (r *ring) locate(position uint64) (cell *atomic.Uint64, cycle uint64) {
+	n := uint64(len(r.cells))
+	i := position & (n - 1)
+	if n&(n-1) != 0 {
+		i = position % n
+	}
+	return &r.cells[i], position - i
+}
+
+// peek returns the slot at a position, if its cell is filled.
+func (r *ring) peek(position uint64) (slot uint64, filled bool) {
+	cell, cycle := r.locate(position)
+	slot = cell.Load() - cycle
+	return slot, slot < uint64(len(r.cells))
+}
+
+// pop pairs with IndexQueue::pop.
+func (r *ring) pop() (slot uint64, ok bool) {
+	for read := r.ends.Read.Load(); ; {
+		slot, ok = r.peek(read)
+		if ok && r.ends.Read.CompareAndSwap(read, read+1) {
+			return slot, true
+		}
+		now := r.ends.Read.Load()
+		if now == read { // empty, or scribbled on
+			return 0, false
+		}
+		read = now
+	}
+}
+
+// push pairs with IndexQueue::push. It fails only on a ring that was scribbled on.
+func (r *ring) push(slot uint64) bool {
+	n := uint64(len(r.cells))
+	for {
+		write := r.ends.Write.Load()
+		cell, cycle := r.locate(write)
+		switch old := cell.Load(); {
+		case old-(cycle-n) < n:
+			if cell.CompareAndSwap(old, cycle+slot) {
+				r.ends.Write.CompareAndSwap(write, write+1)
+				return true
+			}
+		case old-cycle < n: // filled by a pusher that has not moved the position yet
+			r.ends.Write.CompareAndSwap(write, write+1)
+		case r.ends.Write.Load() == write:
+			return false
+		}
+	}
+}
+
+// catchUp moves the write position past a cell whose pusher stopped before doing so.
+func (r *ring) catchUp() {
+	write := r.ends.Write.Load()
+	if _, filled := r.peek(write); filled {
+		r.ends.Write.CompareAndSwap(write, write+1)
+	}
+}
+
+// length may be too small, but never too large.
+func (r *ring) length() uint64 {
+	write := r.ends.Write.Load()
+	return min(uint64(max(0, int64(write-r.ends.Read.Load()))), uint64(len(r.cells)))
+}

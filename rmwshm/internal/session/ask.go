@@ -1,0 +1,74 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+	"github.com/shmctl/shmctl/rmwshm/internal/wire"
+)
+
+// ask sends a request and returns the first reply that answers accepts.
+func (s *Session) ask(ctx context.Context, request *wire.Request, timeout time.Duration, answers func(wire.Reply) bool) (wire.Reply, error) {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	deadline := time.Now().Add(timeout)
+	if err := s.send(ctx, request, deadline); err != nil {
+		return wire.Reply{}, err
+	}
+	return s.await(ctx, deadline, answers)
+}
+
+func (s *Session) send(ctx context.Context, request *wire.Request, deadline time.Time) error {
+	request.Spec.Runtime = s.Name
+	message := request.Encode()
+	if excess := len(message) - 1 - wire.MaxMessage; excess > 0 {
+		return fmt.Errorf("%w: the runtime, node and service names are together %d bytes too long for one request; shorten them", shm.ErrName, excess)
+	}
+	for {
+		err := wire.Send(s.fd, s.domain.Socket(shm.DaemonName), message)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, unix.EAGAIN) {
+			return s.explain(err)
+		}
+		if err := expired(ctx, deadline); err != nil {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// await blocks in the kernel itself: the way through Go's poller would double a request's time.
+func (s *Session) await(ctx context.Context, deadline time.Time, answers func(wire.Reply) bool) (wire.Reply, error) {
+	const slice = 20 // milliseconds between looks at ctx
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, slice); err != nil && !errors.Is(err, unix.EINTR) {
+			return wire.Reply{}, os.NewSyscallError("poll", err)
+		}
+		n, _, err := unix.Recvfrom(s.fd, s.buffer[:], unix.MSG_DONTWAIT)
+		if err == nil {
+			if reply, err := wire.DecodeReply(s.buffer[:n]); err == nil && answers(reply) {
+				return reply, nil
+			}
+		} else if !errors.Is(err, unix.EAGAIN) {
+			return wire.Reply{}, os.NewSyscallError("recvfrom", err)
+		}
+		if err := expired(ctx, deadline); err != nil {
+			return wire.Reply{}, err
+		}
+	}
+}
+
+func expired(ctx context.Context, deadline time.Time) error {
+	if time.Now().After(deadline) {
+		return fmt.Errorf("%w; its log may say why", ErrNoAnswer)
+	}
+	return ctx.Err()
+}
