@@ -1,0 +1,58 @@
+package rmwshm
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/plain"
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+	"github.com/shmctl/shmctl/rmwshm/limits"
+)
+
+// A Service names a topic, or what a server does. Ports match when all three parts are equal. Each has
+// at most 100 bytes and no comma.
+type Service struct{ Name, Instance, Event string }
+
+// String returns "name/instance/event".
+func (s Service) String() string { return port.Topic(s).String() }
+
+func (s Service) check() error {
+	return errors.Join(
+		shm.CheckText("service name", s.Name, limits.NameLength),
+		shm.CheckText("instance", s.Instance, limits.NameLength),
+		shm.CheckText("event", s.Event, limits.NameLength),
+	)
+}
+
+// Bytes is the message type of untyped ports, whose messages have any size. Loan with LoanSize, and
+// read and write through Payload.
+type Bytes struct{}
+
+// A messageType is what a port knows of its type parameter.
+type messageType struct {
+	size, alignment int
+	untyped         bool
+}
+
+func typeOf[T any]() (messageType, error) {
+	if err := plain.Check[T](); err != nil {
+		return messageType{}, fmt.Errorf("%w: %w", ErrNotPlain, err)
+	}
+	var t messageType
+	t.size, t.alignment = plain.Shape[T]()
+	_, t.untyped = any((*T)(nil)).(*Bytes)
+	return t, nil
+}
+
+// View returns the start of bytes, such as a user header or a payload, as a T without copying.
+func View[T any](bytes []byte) (*T, error) {
+	t, err := typeOf[T]()
+	if err != nil {
+		return nil, err
+	}
+	if !plain.Fits[T](bytes) {
+		return nil, fmt.Errorf("%w: there are %d, and it needs %d at a multiple of %d", ErrWrongSize, len(bytes), t.size, t.alignment)
+	}
+	return plain.View[T](bytes), nil
+}

@@ -1,0 +1,135 @@
+package rmwshm
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
+)
+
+// A spinner spins before a sleep for as long as that pays. Each spin in vain doubles the number of
+// waits that go without, so a slow topic costs next to nothing and a single CPU loses little.
+type spinner struct {
+	skip, penalty atomic.Int32
+	slept         atomic.Bool
+}
+
+const (
+	// spinLimit outlasts the wake-up of a peer that is asleep, or two peers would never both spin.
+	spinLimit  = 60 * time.Microsecond
+	maxPenalty = 256
+)
+
+// spin reports whether happened came true while it spun.
+func (s *spinner) spin(happened func() bool) bool {
+	if s.skip.Load() > 0 {
+		s.skip.Add(-1)
+		return false
+	}
+	const looksPerClock = 1024
+	var start time.Time
+	for {
+		for range looksPerClock {
+			if happened() {
+				if s.penalty.Load() != 0 {
+					s.penalty.Store(0)
+				}
+				return true
+			}
+		}
+		cpu.Pause()
+		if start.IsZero() {
+			start = time.Now()
+		} else if time.Since(start) > spinLimit {
+			break
+		}
+	}
+	penalty := s.penalty.Load()
+	s.skip.Store(penalty)
+	s.penalty.Store(min(2*penalty+1, maxPenalty))
+	s.slept.Store(true)
+	return false
+}
+
+// resumed reports, once, that a spin had failed before the one that has just succeeded.
+func (s *spinner) resumed() bool { return s.slept.Load() && s.slept.Swap(false) }
+
+// A sleeper sleeps on a condition until it is notified or a context ends. One goroutine at a time may
+// sleep, and any may wake it.
+type sleeper struct {
+	rt        *Runtime
+	condition *port.Condition
+	// Watching a context allocates, so the watch lasts until a sleep brings another.
+	watched      <-chan struct{}
+	stopWatching func() bool
+}
+
+func newSleeper(rt *Runtime, condition *port.Condition) *sleeper {
+	return &sleeper{rt: rt, condition: condition, stopWatching: func() bool { return false }}
+}
+
+// sleep returns at once if happened is true. It may return early.
+func (s *sleeper) sleep(ctx context.Context, timeout time.Duration, happened func() bool) {
+	if done := ctx.Done(); done != nil && done != s.watched {
+		s.stopWatching()
+		s.watched, s.stopWatching = done, context.AfterFunc(ctx, s.wake)
+	}
+	// Whatever happens after this drain posts again.
+	s.condition.Semaphore.Drain()
+	if !happened() && ctx.Err() == nil {
+		s.condition.Semaphore.Wait(timeout)
+	}
+}
+
+func (s *sleeper) wake() {
+	s.condition.Semaphore.Interrupt()
+	runtime.KeepAlive(s.rt) // and so the mapping
+}
+
+func (s *sleeper) close() {
+	if s != nil {
+		s.stopWatching()
+		s.rt.conditions.giveBack(s.condition)
+	}
+}
+
+// A turn is a mutex that one can stop waiting for.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take() { t <- struct{}{} }
+func (t turn) give() { <-t }
+
+func (t turn) takeOrGiveUp(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// A backoff paces a wait for something that wakes nobody.
+type backoff struct{ rounds int }
+
+func (b *backoff) wait(ctx context.Context) error {
+	const spins, yields, longest = 200, 400, time.Millisecond
+	switch b.rounds++; {
+	case b.rounds < spins:
+		cpu.Pause()
+	case b.rounds < yields:
+		runtime.Gosched()
+	default:
+		time.Sleep(min(time.Duration(b.rounds-yields)*10*time.Microsecond, longest))
+	}
+	return ctx.Err()
+}
