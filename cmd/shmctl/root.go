@@ -9,7 +9,9 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand()
+	root.AddCommand(
+		newRoudiCommand(),
+	)
 	root.AddCommand(newTypesCommand(), newGenCommand())
 	root.AddCommand(newPlanCommand())
 	return root

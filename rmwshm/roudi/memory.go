@@ -1,0 +1,218 @@
+package roudi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/pool"
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+)
+
+// ErrNoSpace says that the pools do not fit in /dev/shm.
+var ErrNoSpace = errors.New("the pools do not fit in /dev/shm")
+
+// memory is the daemon's segments.
+type memory struct {
+	*pool.Space
+	catalog *catalog.Catalog
+	own     *pool.Segment
+}
+
+// access is the groups of a segment.
+type access struct{ reader, writer group }
+
+func resolveAccess(segments []Segment) ([]access, error) {
+	var resolved []access
+	for _, segment := range segments {
+		reader, readerErr := lookUpGroup(segment.Reader)
+		writer, writerErr := lookUpGroup(segment.Writer)
+		if err := errors.Join(readerErr, writerErr); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(resolved, func(a access) bool { return a.writer.id == writer.id }) {
+			return nil, fmt.Errorf("two segments have the writer group %q; give each its own, or merge their pools", writer.name)
+		}
+		resolved = append(resolved, access{reader, writer})
+	}
+	return resolved, nil
+}
+
+// createMemory commits every pool, so that no client can meet SIGBUS in one.
+func createMemory(address *Address, l *layout.Layout, segments []Segment, groups []access) (*memory, error) {
+	if err := address.RemoveSegments(); err != nil {
+		return nil, err
+	}
+	p := place(l, segments)
+	needed := p.footprint(l)
+	free, err := shm.Free()
+	if err != nil {
+		return nil, err
+	}
+	noSpace := fmt.Errorf("%w: they need %s (%d bytes) and %s is free; shrink them, or enlarge it (in Docker, --shm-size=%dm)",
+		ErrNoSpace, humanize.IBytes(needed), needed, humanize.IBytes(free), (needed+PortFootprint(64, 512, 512))>>20+1)
+	if needed > free {
+		return nil, noSpace
+	}
+	management, err := shm.Create(address.domain.Management(), p.size)
+	if err != nil {
+		return nil, err
+	}
+	if err = p.write(address.domain, management, l, groups); errors.Is(err, unix.ENOSPC) {
+		err = noSpace
+	}
+	if err != nil {
+		return nil, errors.Join(err, management.Close(), address.RemoveSegments())
+	}
+	return openMemory(address.domain, management)
+}
+
+func (p *placement) write(domain shm.Domain, management *shm.File, l *layout.Layout, groups []access) error {
+	for _, e := range p.committed(l) {
+		if err := management.Commit(e.at, e.size); err != nil {
+			return err
+		}
+	}
+	c := catalog.Create(management.Region, l)
+	c.SegmentsAt, c.OwnMemoryAt, c.NextID = p.segmentsAt, p.own.managerAt, 1
+	p.own.write(management.Region, l, layout.ManagementID)
+	for i, segment := range p.segments {
+		id := layout.ManagementID + 1 + uint64(i)
+		// Listed before it exists, so that whoever cleans up after us finds it.
+		describe(management.Region[p.segmentsAt:].Append(l.Memory.Segments), &l.Memory.Segment, id, segment.end, groups[i])
+		segment.write(management.Region, l, id)
+		file, err := shm.Create(domain.Segment(groups[i].writer.name), segment.end)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Grant(groups[i].reader.id, groups[i].writer.id), file.Commit(0, segment.end), file.Close()); err != nil {
+			return err
+		}
+	}
+	c.Complete.Store(1)
+	return nil
+}
+
+func describe(r shm.Region, l *layout.Segment, id, size uint64, groups access) {
+	*r.Word(l.ID), *r.Word(l.Bytes) = id, size
+	r.SetText(l.File, groups.writer.name)
+	// Clients tell segments apart by the daemon's address for them, and never follow it.
+	*r.Word(l.Address) = id << 40
+	r[l.HasFile], r[l.HasAddress] = 1, 1
+	const exists = 1
+	*shm.At[[2]uint32](r, l.Reader) = [2]uint32{groups.reader.id, exists}
+	*shm.At[[2]uint32](r, l.Writer) = [2]uint32{groups.writer.id, exists}
+}
+
+func (s *placedSegment) write(management shm.Region, l *layout.Layout, id uint64) {
+	add := func(list layout.Vector, p placedPool, id uint64) {
+		at := s.managerAt + list.Element(management[s.managerAt:].Len(list))
+		management[s.managerAt:].Append(list)
+		pool.Init(management, at, p.linksAt, layout.Pointer{Segment: id, Offset: p.memoryAt}, p.blockSize, p.count)
+	}
+	for _, p := range s.pools {
+		add(l.Memory.Manager.Pools, p, id)
+	}
+	add(l.Memory.Manager.RecordPools, s.records, layout.ManagementID)
+}
+
+// openMemory takes over management.
+func openMemory(domain shm.Domain, management *shm.File) (*memory, error) {
+	c, err := catalog.Open(management.Region)
+	if err != nil {
+		return nil, errors.Join(err, management.Close())
+	}
+	m := &memory{catalog: c}
+	if m.Space, err = pool.Open(c.Layout, domain, management, c.SegmentsAt); err != nil {
+		return nil, err
+	}
+	if m.own, err = m.OpenSegment(c.OwnMemoryAt); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+// findMemory returns the segments that an earlier daemon of ours left whole, or nil.
+func findMemory(domain shm.Domain) *memory {
+	management, err := shm.Open(domain.Management(), true)
+	if err != nil {
+		return nil
+	}
+	if management.Owner != uint32(os.Geteuid()) {
+		_ = management.Close() // replacing it will say what is wrong
+		return nil
+	}
+	m, _ := openMemory(domain, management) // whatever is wrong with them, they get replaced
+	return m
+}
+
+// matches reports whether the memory is what createMemory would make.
+func (m *memory) matches(l *layout.Layout, segments []Segment, groups []access) bool {
+	if m.Layout.Build != l.Build || len(m.Segments) != len(segments) {
+		return false
+	}
+	for i, s := range m.Segments {
+		samePools := slices.EqualFunc(s.Pools, segments[i].Pools, func(have *pool.Pool, want Pool) bool {
+			return uint64(have.BlockSize) == want.blockSize() && have.Count == want.Count
+		})
+		if !samePools || s.Reader != groups[i].reader.id || s.Writer != groups[i].writer.id {
+			return false
+		}
+	}
+	return true
+}
+
+// A table hands out the rows of one of the catalog's tables.
+type table struct {
+	catalog.Table
+	memory *memory
+	kind   port.Kind
+	// Our own count, since clients can write the catalog's.
+	committed uint32
+	vacant    []uint32
+}
+
+func (m *memory) table(kind port.Kind) *table {
+	t := &table{Table: m.catalog.Tables[kind], memory: m, kind: kind, committed: m.catalog.Committed(kind)}
+	for row := range t.committed {
+		if t.entry(row).InUse.Load() == 0 {
+			t.vacant = append(t.vacant, row)
+		}
+	}
+	return t
+}
+
+func (t *table) entry(row uint32) *catalog.Entry { return t.memory.catalog.Entry(t.kind, row) }
+
+// take returns a row with memory and a cleared entry. It counts as in use once the caller marks it.
+func (t *table) take() (uint32, error) {
+	if last := len(t.vacant) - 1; last >= 0 {
+		row := t.vacant[last]
+		t.vacant = t.vacant[:last]
+		*t.entry(row) = catalog.Entry{}
+		return row, nil
+	}
+	if t.committed == t.Capacity {
+		return 0, fmt.Errorf("all %d places are taken", t.Capacity)
+	}
+	if err := t.memory.Management.Commit(t.Row(t.committed), t.Stride); err != nil {
+		return 0, fmt.Errorf("/dev/shm is full: %w", err)
+	}
+	t.committed++
+	t.memory.catalog.Rows[t.kind].Store(t.committed)
+	return t.committed - 1, nil
+}
+
+func (t *table) full() bool { return len(t.vacant) == 0 && t.committed == t.Capacity }
+
+func (t *table) free(row uint32) {
+	t.entry(row).InUse.Store(0)
+	t.vacant = append(t.vacant, row)
+}

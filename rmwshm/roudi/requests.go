@@ -1,0 +1,138 @@
+package roudi
+
+import (
+	"errors"
+	"time"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
+	"github.com/shmctl/shmctl/rmwshm/internal/wire"
+)
+
+func (s *server) serveMail() {
+	const batch = 64 // then deaths and timers get their turn
+	for range batch {
+		message, from, ok := s.mail.receive()
+		if !ok {
+			return
+		}
+		s.serve(message, &from)
+		closeDescriptor(&from.pidfd)
+	}
+}
+
+func (s *server) serve(message []byte, from *sender) {
+	defer s.mail.finish()
+	request, err := wire.DecodeRequest(message)
+	if err != nil {
+		s.grumble.Warn().Int("pid", from.pid).Bytes("request", message[:min(len(message), 80)]).Msg("ignored a malformed request")
+		return
+	}
+	p := s.named[request.Spec.Runtime]
+	switch {
+	case request.Type == wire.Register:
+		s.register(&request, from)
+	case p == nil:
+		s.grumble.Warn().Int("pid", from.pid).Str("runtime", request.Spec.Runtime).Msg("ignored a request from a runtime that is not registered here; restart it")
+	case !p.speaksFor(from):
+		s.grumble.Warn().Int("pid", from.pid).Str("runtime", p.name).Msg("ignored a request in the name of another user's runtime")
+	default:
+		s.hear(p, from)
+		s.carryOut(&request, p)
+	}
+}
+
+func (s *server) carryOut(request *wire.Request, p *process) {
+	if request.Type == wire.KeepAlive {
+		return
+	}
+	reply := wire.Reply{Type: request.Type.Done()}
+	switch {
+	case request.Type.Creates():
+		s.create(&request.Spec, p)
+		return
+	case request.Type == wire.Terminate:
+		s.leave(p)
+	case request.Type == wire.PrepareToStop:
+		// This is what ends a publisher's wait for a full queue.
+		for e := range p.endpoints {
+			if e.offers() {
+				e.Wanted.Set(false)
+				s.follow(e)
+			}
+		}
+	default:
+		reply.Type = wire.Unsupported
+	}
+	s.settle()
+	s.reply(p, reply)
+}
+
+// A refusal is an error with the code that tells the client.
+type refusal struct {
+	code wire.Refusal
+	error
+}
+
+func (s *server) create(spec *port.Spec, p *process) {
+	s.lastRequest = s.now
+	s.nextSweep = earlier(s.nextSweep, s.now.Add(busySweep))
+	if s.tables[spec.Kind].full() {
+		s.sweep()
+		s.settle()
+	}
+	var err error
+	if spec.Kind <= port.Server {
+		err = s.createEndpoint(spec, p)
+	} else {
+		err = s.createFixture(spec, p)
+	}
+	if err == nil {
+		s.mail.finish()
+		s.settle()
+		return
+	}
+	s.log.Error().Str("runtime", p.name).Int("pid", p.shownPid()).Stringer("service", spec.Service.Topic).
+		Str("most_held_by", s.greediest(spec.Kind)).Err(err).Msgf("refused a %s", spec.Kind)
+	code := wire.Exhausted(spec.Kind)
+	if r, ok := errors.AsType[refusal](err); ok {
+		code = r.code
+	}
+	s.reply(p, wire.Reply{Type: wire.Refused, Refusal: code})
+}
+
+// greediest returns the runtime with the most objects of a kind.
+func (s *server) greediest(kind port.Kind) (name string) {
+	most := 0
+	for p := range s.processes {
+		if p.counts[kind] > most {
+			name, most = p.name, p.counts[kind]
+		}
+	}
+	return name
+}
+
+// announce tells a process where its new object is, at most once even across daemons: a second reply
+// would be taken for the answer to its next request.
+func (s *server) announce(p *process, kind port.Kind, row uint32) {
+	if entry := s.tables[kind].entry(row); entry.Announced == 0 {
+		entry.Announced = 1
+		if p != nil && !p.left {
+			s.reply(p, wire.Reply{Type: wire.Create(kind).Done(), Offset: s.tables[kind].Body(row), Segment: layout.ManagementID})
+		}
+	}
+}
+
+func (s *server) reply(p *process, reply wire.Reply) {
+	s.mail.finish()
+	if err := s.mail.send(p.name, reply); err != nil {
+		s.grumble.Warn().Str("runtime", p.name).Err(err).Msg("could not reply")
+	}
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,248 @@
+package roudi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
+	"github.com/shmctl/shmctl/rmwshm/internal/futex"
+	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
+)
+
+// A server is the state of a daemon. All of it belongs to the goroutine in run, and all that matters is
+// also in the catalog.
+type server struct {
+	config  *Config
+	address *Address
+	log     zerolog.Logger
+	// grumble is log for what a faulty client could repeat without end.
+	grumble zerolog.Logger
+	memory  *memory
+	tables  [catalog.Gates + 1]*table
+	events  *events
+	mail    *mail
+	now     time.Time
+
+	named      map[string]*process
+	processes  set[*process]
+	topics     map[port.Topic]*topic
+	endpoints  set[*endpoint]
+	fixtures   set[*fixture]
+	gateways   set[*fixture]
+	gates      set[*gate]
+	reports    reports
+	nextID     uint64
+	segmentsAt uint64
+
+	// Work that is waiting for a client, or for its time.
+	unlinked    set[*endpoint] // senders whose list is out of date
+	unconfirmed set[*endpoint]
+	doomed      set[*endpoint]
+	probing     set[*gate]
+	rescues     map[*endpoint]*rescue
+	audit       audit
+	nextSweep   time.Time
+	lastRequest time.Time
+	lastChange  time.Time
+
+	calling sync.Mutex
+	calls   chan func()
+	stopped bool
+	running sync.WaitGroup
+}
+
+type set[T comparable] map[T]struct{}
+
+func (s set[T]) add(member T) { s[member] = struct{}{} }
+
+func (s set[T]) has(member T) bool {
+	_, ok := s[member]
+	return ok
+}
+
+// self is how the daemon pushes to a queue.
+var self = port.Actor{Tag: futex.DaemonTag, Patience: 5 * time.Millisecond}
+
+func startServer(config *Config, l *layout.Layout) (*server, error) {
+	groups, err := resolveAccess(config.Segments)
+	if err != nil {
+		return nil, err
+	}
+	m, err := adoptable(config, l, groups)
+	adopted := m != nil
+	if err == nil && !adopted {
+		m, err = createMemory(config.Address, l, config.Segments, groups)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := newServer(config, m)
+	if err := s.open(adopted); err != nil {
+		if err = errors.Join(err, s.release()); !adopted {
+			err = errors.Join(err, config.Address.RemoveSegments())
+		}
+		return nil, err
+	}
+	s.running.Go(s.run)
+	return s, nil
+}
+
+func newServer(config *Config, m *memory) *server {
+	s := &server{
+		config: config, address: config.Address, log: config.Log, memory: m, now: time.Now(),
+		nextID: m.catalog.NextID, segmentsAt: m.catalog.SegmentsAt,
+		grumble: config.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second}),
+		named:   map[string]*process{}, processes: set[*process]{}, topics: map[port.Topic]*topic{}, endpoints: set[*endpoint]{},
+		fixtures: set[*fixture]{}, gateways: set[*fixture]{}, gates: set[*gate]{},
+		unlinked: set[*endpoint]{}, unconfirmed: set[*endpoint]{}, doomed: set[*endpoint]{}, probing: set[*gate]{},
+		rescues: map[*endpoint]*rescue{}, calls: make(chan func(), 1),
+	}
+	for kind := range s.tables {
+		s.tables[kind] = m.table(port.Kind(kind))
+	}
+	s.audit = newAudit(m)
+	return s
+}
+
+func (s *server) open(adopted bool) (err error) {
+	c := s.memory.catalog
+	doorbell := port.OpenCondition(s.memory.Space, c.DoorbellAt)
+	if !adopted {
+		doorbell.Init("")
+	}
+	if s.mail, err = newMail(s.address, c.Inbox[:]); err != nil {
+		return err
+	}
+	if s.events, err = newEvents(s.mail.socket, doorbell); err != nil {
+		return err
+	}
+	c.DaemonPid = uint32(os.Getpid())
+	if adopted {
+		s.adopt()
+	}
+	return s.startReports()
+}
+
+func (s *server) run() {
+	// A client can truncate a segment under us.
+	debug.SetPanicOnFault(true)
+	for !s.stopped {
+		s.turn()
+	}
+}
+
+// turn does what is due, and then waits for something to happen.
+func (s *server) turn() {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.grumble.Error().Str("fault", fmt.Sprint(fault)).Bytes("stack", debug.Stack()).Msg("a segment is damaged; carrying on")
+			s.serveEvents(s.now.Add(idleSweep))
+		}
+	}()
+	if !s.now.Before(s.nextSweep) {
+		s.sweep()
+	}
+	s.advance()
+	s.serveEvents(s.nextTurn())
+}
+
+func (s *server) serveEvents(deadline time.Time) {
+	defer func() { _ = recover() }() // the next turn meets the same fault, and reports it
+	happened := s.events.wait(deadline)
+	s.now = time.Now()
+	// Deaths come first, so that a newcomer finds what they free.
+	for _, p := range happened.died {
+		s.bury(p)
+	}
+	if happened.rung {
+		s.nextSweep = s.now
+		select {
+		case call := <-s.calls:
+			call()
+		default:
+		}
+	}
+	if happened.mail {
+		s.serveMail()
+	}
+}
+
+// Stock clients only set a flag to offer, subscribe or destroy, and mostly do so soon after creating.
+const (
+	idleSweep, busySweep = 100 * time.Millisecond, 5 * time.Millisecond
+	busyPeriod           = 500 * time.Millisecond
+)
+
+// sweep looks at everything that changes without telling us.
+func (s *server) sweep() {
+	for e := range s.endpoints {
+		s.follow(e)
+	}
+	s.sweepFixtures()
+	s.sweepProcesses()
+	s.sweepGates()
+	s.audit.sweep()
+	s.nextSweep = s.now.Add(idleSweep)
+	if s.now.Sub(s.lastRequest) < busyPeriod {
+		s.nextSweep = s.now.Add(busySweep)
+	}
+}
+
+// advance does as much of the waiting work as can be done now.
+func (s *server) advance() {
+	for _, r := range s.rescues {
+		s.rescue(r)
+	}
+	for g := range s.probing {
+		s.probe(g)
+	}
+	s.settle()
+	s.advanceAudit()
+}
+
+func (s *server) nextTurn() time.Time {
+	if len(s.unlinked)+len(s.unconfirmed)+len(s.doomed)+len(s.probing)+len(s.rescues) > 0 || s.audit.active {
+		// Most waits end within a millisecond. The others are for a paused client, and may last days.
+		return s.now.Add(min(max(s.now.Sub(s.lastChange)/8, 200*time.Microsecond), s.nextSweep.Sub(s.now)))
+	}
+	if len(s.processes) == 0 {
+		return time.Time{}
+	}
+	return s.nextSweep
+}
+
+// call runs do on the server's goroutine and waits for it, unless the server has stopped.
+func (s *server) call(do func()) {
+	s.calling.Lock()
+	defer s.calling.Unlock()
+	if s.stopped {
+		return
+	}
+	done := make(chan struct{})
+	s.calls <- func() {
+		defer close(done)
+		do()
+	}
+	s.events.ring()
+	<-done
+}
+
+func (s *server) close() error {
+	s.call(func() { s.stopped = true })
+	s.running.Wait()
+	return s.release()
+}
+
+func (s *server) release() error {
+	for p := range s.processes {
+		s.unwatch(p)
+	}
+	return errors.Join(s.events.close(), s.mail.close(), s.memory.Close())
+}
