@@ -22,20 +22,23 @@ type planOptions struct {
 	link                        string
 	format, daemon, cyclone     *string
 	check, force, all, shmSize  bool
+	bags                        bagOptions
 }
 
 func newPlanCommand() *cobra.Command {
 	var options planOptions
 	cmd := &cobra.Command{
-		Use:   "plan [MANIFEST | TYPE...]",
+		Use:   "plan [MANIFEST | TYPE... | --bag PATH]",
 		Short: "Size the pools and write the configuration files",
 		Long: `Work out the pools that a system needs so that no publisher runs out, even with every reader
-stalled. The system is a manifest (./shm.toml unless named), or one topic for each TYPE.
+stalled. The system is a manifest (./shm.toml unless named), one topic for each TYPE, or the
+topics of a recording.
 
 With --out, write roudi.toml, cyclonedds.xml (shared memory on) and cyclonedds-network.xml (off).`,
 		Example: `  shmctl plan --out config
   shmctl plan --out config --check
   shmctl plan sensor_msgs/msg/Image --bound data=1920x1080xrgb8
+  shmctl plan --bag rosbag2_run --write-manifest shm.toml
   docker run --shm-size=$(shmctl plan --shm-size) ...`,
 		RunE: options.run,
 	}
@@ -53,6 +56,7 @@ With --out, write roudi.toml, cyclonedds.xml (shared memory on) and cyclonedds-n
 	flags.StringArrayVar(&options.interfaces, "interfaces", nil, "search `DIR` for definitions first")
 	flags.StringArrayVar(&options.bounds, "bound", nil, "with TYPE, the most elements of a field, as `FIELD=N`; N can be 6MiB, 1920x1080xrgb8 or 131072x32")
 	flags.StringVar(&options.manifest, "write-manifest", "", "without a manifest, write one to `FILE`")
+	options.bags.addFlags(cmd)
 	options.format = formatFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("check", "force")
 	cmd.MarkFlagsMutuallyExclusive("check", "write-manifest")

@@ -16,7 +16,15 @@ import (
 
 // planInput returns the system to plan, and words for where it came from that hold no folder, so that
 // generated files are the same in every checkout.
-func (o *planOptions) planInput(_ *cobra.Command, args []string) (system *config.System, origin string, err error) {
+func (o *planOptions) planInput(cmd *cobra.Command, args []string) (system *config.System, origin string, err error) {
+	switch {
+	case len(o.bags.paths) > 0 && len(args)+len(o.bounds) > 0:
+		return nil, "", misuse("--bag stands in for a manifest, types and --bound; repeat it for several recordings")
+	case len(o.bags.paths) > 0:
+		return o.bags.system(cmd, o.interfaces)
+	case cmd.Flags().Changed("headroom"):
+		return nil, "", misuse("--headroom is for --bag")
+	}
 	if len(args) > 1 || len(args) == 1 && namesType(args[0]) {
 		system, err = o.systemOfTypes(args)
 		return system, strings.Join(args, ", "), err

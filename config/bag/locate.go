@@ -57,7 +57,8 @@ func locate(path string) (found contents, err error) {
 	case info.Name() == metadataName:
 		return locateFolder(filepath.Dir(path))
 	}
-	return found, found.addFile(path)
+	err = found.addFile(path)
+	return found, err
 }
 
 func (c *contents) addFile(path string) error {

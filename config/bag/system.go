@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ const DefaultHeadroom = 25
 
 // System returns a system with the recorded topics, and a warning for each that it leaves out. A bag
 // says nothing of subscribers, so every topic gets one, with its publishers' QoS.
-func (r *Recording) System(registry *rosidl.Registry, headroomPercent float64) (system *config.System, warnings []string, err error) {
+func (r *Recording) System(registry *rosidl.Registry, headroomPercent int) (system *config.System, warnings []string, err error) {
 	system = config.New()
 	taken := map[string]bool{}
 	for _, recorded := range r.Topics {
@@ -28,7 +27,7 @@ func (r *Recording) System(registry *rosidl.Registry, headroomPercent float64) (
 			err = fmt.Errorf("it is another spelling of %s", name)
 		}
 		if err == nil {
-			err = recorded.addTo(system, name, registry, headroomPercent/100)
+			err = recorded.addTo(system, name, registry, uint64(max(headroomPercent, 0)))
 		}
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("%s is left out: %v", recorded.Name, err))
@@ -41,7 +40,7 @@ func (r *Recording) System(registry *rosidl.Registry, headroomPercent float64) (
 	return system, warnings, nil
 }
 
-func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Registry, headroom float64) error {
+func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Registry, headroom uint64) error {
 	if t.Encoding != "cdr" {
 		return fmt.Errorf("its messages are %q, not cdr", t.Encoding)
 	}
@@ -55,8 +54,8 @@ func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Regis
 	if exact {
 		notes = []string{fmt.Sprintf("Recorded %d messages. The type fixes their size.", t.Count)}
 	} else {
-		topic.MinSize = uint64(float64(t.Min) * max(1-headroom, 0))
-		topic.MaxSize = max(uint64(math.Ceil(float64(t.Max)*(1+headroom))), 1)
+		topic.MinSize = t.Min * (100 - min(headroom, 100)) / 100
+		topic.MaxSize = max((t.Max*(100+headroom)+99)/100, 1)
 	}
 	offer := t.costliestOffer()
 	if topic.QoS = offer.Profile; !offer.HistoryKnown {
@@ -64,6 +63,16 @@ func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Regis
 	}
 	topic.Comment = strings.Join(notes, " ")
 	return nil
+}
+
+// UnknownDepths counts the topics with messages whose depth System has to assume.
+func (r *Recording) UnknownDepths() (count int) {
+	for _, topic := range r.Topics {
+		if topic.Count > 0 && !topic.costliestOffer().HistoryKnown {
+			count++
+		}
+	}
+	return count
 }
 
 // hasFixedSize reports whether the type is POD, and is the one that was recorded as far as sizes can

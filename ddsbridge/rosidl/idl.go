@@ -91,7 +91,8 @@ func (p *idlParser) structure(at Position, comment string) {
 	p.structs[message.Name] = message
 	for p.expect("{"); p.until("}"); p.expect(";") {
 		notes := p.annotations()
-		at, base := p.at, p.typeSpec()
+		at := p.at
+		base := p.typeSpec()
 		for more := true; more; more = p.accept(",") {
 			field := Field{Comment: notes.comment, Position: at}
 			field.Name, field.Type = p.declarator(base)
@@ -174,7 +175,8 @@ func (p *idlParser) element() Type {
 		}
 		return t
 	}
-	at, names := p.at, p.scopedName()
+	at := p.at
+	names := p.scopedName()
 	if t, ok := p.typedefs[names[len(names)-1]]; ok {
 		return t
 	}

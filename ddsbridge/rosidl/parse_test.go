@@ -153,6 +153,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		{"msg/A.msg", "bool a\n---", "2:1: a .msg file has no line of ---"},
 		{"srv/A.srv", "bool a", "1:1: a .srv file has one line of ---"},
 		{"msg/A.msg", strings.Repeat("#", MaxFileSize+1), " file is too large: the limit is 1.0 MiB"},
+		{"msg/A.idl", idl("  q::msg::B x;"), "2:3: unknown type q/msg/B"},
 		{"msg/A.idl", idl("long x"), `3:1: expected ;, found "}"`},
 		{"msg/A.idl", idl("long x[2][2];"), "2:10: ROS 2 messages cannot nest arrays"},
 		{"msg/A.idl", idl("sequence<sequence<long> > x;"), "2:10: ROS 2 messages cannot nest arrays"},

@@ -1,9 +1,11 @@
 package dynamic
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -26,21 +28,36 @@ const (
 // prints it. Fields left out get their defaults. A time can be "now" and a header "auto": see
 // [Message.Stamp]. After an error the message is unchanged.
 func (m *Message) SetYAML(text []byte) error {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
+	root, err := oneDocument(text)
+	if err != nil {
 		return fmt.Errorf("reading a %s: %w", m.definition.Name, err)
 	}
 	p := &parser{budget: len(text) + maxAliased}
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	if len(document.Content) > 0 {
-		root = document.Content[0]
-	}
 	if err := p.message(m.definition, root); err != nil {
 		return fmt.Errorf("reading a %s: %s%w", m.definition.Name, p.place(), err)
 	}
 	m.values, m.stamps = p.values, p.stamps
 	m.Stamp(time.Now())
 	return nil
+}
+
+// oneDocument allows the "---" that echo prints after a message, but not a second message.
+func oneDocument(text []byte) (*yaml.Node, error) {
+	root, found := &yaml.Node{Kind: yaml.MappingNode}, false
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, err
+		case isNull(document.Content[0]):
+		case found:
+			return nil, errors.New("the text holds more than one message")
+		default:
+			root, found = document.Content[0], true
+		}
+	}
 }
 
 // Stamp sets the times that were given as "now" or "auto". Call it before each publication.
