@@ -111,5 +111,8 @@ func (s Source) statements() map[finding.Position]Lines {
 	for _, service := range s.Services {
 		lines[service.Position] = service.Lines
 	}
+	for _, override := range s.Overrides {
+		lines[override.Position] = override.Lines
+	}
 	return lines
 }
