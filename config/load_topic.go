@@ -20,7 +20,7 @@ func readTopic(t *table) {
 	topic := t.system.AddTopic("")
 	topic.Source = t.source(t.value)
 	if v := t.get("transport"); v != nil && oneOf(t.decoder, "dds", "iceoryx")(v) == "iceoryx" {
-		topic.Plain, topic.Tools = true, 0
+		topic.SetPlain()
 	}
 	if v := t.get("name"); t.require("name") {
 		topic.Name = t.topicName(v, topic.Plain)

@@ -58,7 +58,7 @@ func (w *writer) topic(t *Topic) {
 	w.number("user_header", int(t.UserHeader), 0)
 	w.number("alignment", int(t.Alignment), 0)
 	w.flag("zero_copy", t.ZeroCopy)
-	w.key("qos", inline(qosKeys(t.QoS, qos.Default())))
+	w.key("qos", inline(qosKeys(t.QoS, defaultQoS(t.Plain))))
 	w.number("loans", t.Loans, 1)
 	w.number("held", t.Held, 1)
 	w.number("publishers", t.OtherPublishers, countIf(len(t.Publishers) == 0, 1))

@@ -29,7 +29,8 @@ func defaultPlanning() Planning {
 		Builtin: []Allowance{
 			{MaxSize: 1 << 10, Chunks: 1024, PerNode: 256},
 			{MaxSize: 16 << 10, Chunks: 32, PerNode: 8},
-			{MaxSize: 256 << 10, Chunks: 8},
+			{MaxSize: 64 << 10, Chunks: 8, PerNode: 2},
+			{MaxSize: 256 << 10, Chunks: 16},
 		},
 	}
 }

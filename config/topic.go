@@ -4,6 +4,7 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/ddsbridge/rosname"
 	"github.com/shmctl/shmctl/internal/finding"
+	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
 // A Topic is a stream of messages and the sizes that they can have.
@@ -48,11 +49,22 @@ type Topic struct {
 // AddTopic appends a ROS topic with every default set, for the caller to fill in.
 func (s *System) AddTopic(name string) *Topic {
 	topic := &Topic{
-		Name: name, QoS: qos.Default(), Loans: 1, Held: 1, Tools: s.Plan.Tools,
+		Name: name, QoS: defaultQoS(false), Loans: 1, Held: 1, Tools: s.Plan.Tools,
 		Segment: s.Segments[0], OtherPublishers: 1, OtherSubscriptions: 1,
 	}
 	s.Topics = append(s.Topics, topic)
 	return topic
+}
+
+// SetPlain makes a new topic one of plain iceoryx, with iceoryx's defaults.
+func (t *Topic) SetPlain() { t.Plain, t.Tools, t.QoS = true, 0, defaultQoS(true) }
+
+// defaultQoS gives a plain subscriber the queue that iceoryx does: the longest.
+func defaultQoS(plain bool) qos.Profile {
+	if plain {
+		return qos.Profile{Depth: limits.QueueCapacity}
+	}
+	return qos.Default()
 }
 
 // Channel returns the names under which DDS and iceoryx know a topic that is not Plain.

@@ -31,7 +31,9 @@ func writeFile(t testing.TB, name, text string) string {
 	return path
 }
 
-func file(settings string) string { return "<CycloneDDS><Domain>" + settings + "</Domain></CycloneDDS>" }
+func file(settings string) string {
+	return "<CycloneDDS><Domain>" + settings + "</Domain></CycloneDDS>"
+}
 
 func selecting(interfaces ...string) string {
 	return "<General><Interfaces><NetworkInterface " + strings.Join(interfaces, "/><NetworkInterface ") + "/></Interfaces></General>"
@@ -143,7 +145,7 @@ var setups = map[string]setup{
 	"user's own domain":          {cables: 2, user: `<CycloneDDS><Domain Id="42">` + selecting(`name="net1"`) + "</Domain></CycloneDDS>", uses: []string{"net1"}},
 	"user's unicast peers": {cables: 1, uses: []string{"net0"}, user: file(`<General><AllowMulticast>false</AllowMulticast></General>
 		<Discovery><ParticipantIndex>auto</ParticipantIndex><Peers><Peer address="10.0.0.1"/><Peer address="10.0.0.2"/></Peers></Discovery>`)},
-	"IPv6":         {cables: 1, ipv6: true, user: file("<General><Transport>udp6</Transport></General>"), uses: []string{"net0"}, uncured: "IPv6 multicast"},
+	"IPv6": {cables: 1, ipv6: true, user: file("<General><Transport>udp6</Transport></General>"), uses: []string{"net0"}, uncured: "IPv6 multicast"},
 	"IPv6 with unicast peers": {cables: 1, ipv6: true, uses: []string{"net0"}, user: file(`<General><Transport>udp6</Transport><AllowMulticast>false</AllowMulticast></General>
 		<Discovery><ParticipantIndex>auto</ParticipantIndex><Peers><Peer address="fd00::1"/><Peer address="fd00::2"/></Peers></Discovery>`)},
 	"many sockets": {cables: 1, user: file("<Compatibility><ManySocketsMode>many</ManySocketsMode></Compatibility>"), uses: []string{"net0"}, uncured: "ManySocketsMode"},

@@ -8,8 +8,12 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/roudi"
 )
 
-// imageHeaders is room for an image's other fields.
-const imageHeaders = 1 << 10
+const (
+	// imageHeaders is room for an image's other fields.
+	imageHeaders = 1 << 10
+	// Room is left for the ports of this many processes.
+	generalProcesses, portsEach = 16, 12
+)
 
 // generalPools suit a system that we know nothing about. Fourteen chunks serve one topic whose reader,
 // of ROS's default depth, lags behind for good; with fewer than three a topic cannot flow at all.
@@ -28,7 +32,8 @@ var generalPools = []struct{ payload, wanted, fewest uint64 }{
 // largest pools go.
 func Default(budget uint64) ([]roudi.Pool, error) {
 	const steps = 1000
-	footprint := func(pools []roudi.Pool) uint64 { return Footprint(config.OurDaemon, []roudi.Segment{{Pools: pools}}) }
+	ports := roudi.PortFootprint(generalProcesses, generalProcesses*portsEach, generalProcesses*portsEach)
+	footprint := func(pools []roudi.Pool) uint64 { return roudi.Footprint([]roudi.Segment{{Pools: pools}}) + ports }
 	for kinds := len(generalPools); kinds > 0; kinds-- {
 		scaled := func(step int) []roudi.Pool {
 			pools := make([]roudi.Pool, kinds)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/ddsbridge/qos"
+	"github.com/shmctl/shmctl/ddsbridge/rosname"
 	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
@@ -71,6 +72,33 @@ func holders(topic *config.Topic, role qos.Role) []holder {
 	return groups
 }
 
+// heldBack is the chunks that our daemon can queue for readers that have not yet discovered a writer.
+// It does so for latched samples and for calls, with a queue for each writer. A reader that waits for
+// the only writer holds nothing itself, so then its own share covers that queue.
+func heldBack(topic *config.Topic) uint64 {
+	var writers, deepest int
+	for _, writer := range holders(topic, qos.Writer) {
+		if isCall(topic) || writer.profile.Latched() > 0 {
+			writers += writer.count
+		}
+	}
+	if topic.Plain || writers < 2 {
+		return 0
+	}
+	for _, reader := range holders(topic, qos.Reader) {
+		if isCall(topic) || reader.profile.HistoryRequest() > 0 {
+			deepest = max(deepest, reader.profile.QueueCapacity())
+		}
+	}
+	return uint64(writers) * uint64(deepest)
+}
+
+// isCall reports whether the topic is the requests or the replies of a service.
+func isCall(topic *config.Topic) bool {
+	kind := topic.Channel().Kind
+	return !topic.Plain && (kind == rosname.Request || kind == rosname.Reply)
+}
+
 func tools(system *config.System, topic *config.Topic) holder {
 	return holder{role: qos.Reader, profile: qos.Profile{Depth: system.Plan.ToolDepth}, held: 1, count: topic.Tools, plain: topic.Plain}
 }
@@ -105,6 +133,7 @@ func demands(system *config.System, sizes Sizes) map[*config.Segment][]demand {
 			d.readers += reader.worst()
 			inHand += uint64(reader.held) * uint64(reader.count)
 		}
+		d.readers += heldBack(topic)
 		for segment, writers := range writersBySegment(topic) {
 			d.writers = 0
 			for _, writer := range writers {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/rmwshm/limits"
 	"github.com/shmctl/shmctl/rmwshm/roudi"
@@ -18,20 +20,15 @@ func poolSize(topic *config.Topic, payload uint64) uint64 {
 	if !topic.Plain {
 		return cycloneSize(payload)
 	}
-	return sizeFor(payload, uint64(topic.UserHeader), uint64(max(topic.Alignment, limits.ChunkAlignment)))
+	return sizeFor(payload, uint64(topic.UserHeader), cmp.Or(uint64(topic.Alignment), limits.ChunkAlignment))
 }
 
 func cycloneSize(payload uint64) uint64 {
 	return sizeFor(payload, cycloneHeader, limits.ChunkAlignment)
 }
 
-// sizeFor follows iceoryx's ChunkSettings, which allows for the worst padding.
 func sizeFor(payload, userHeader, alignment uint64) uint64 {
-	overhead := alignment - limits.ChunkAlignment
-	if userHeader > 0 {
-		overhead = alignUp(userHeader, 4) + alignment
-	}
-	return alignUp(max(overhead+payload, 1), limits.ChunkAlignment)
+	return alignUp(max(payload+limits.PayloadOverhead(userHeader, alignment), 1), limits.ChunkAlignment)
 }
 
 // chunkCost is the memory that one more chunk in a pool of size takes.
@@ -40,18 +37,28 @@ func chunkCost(size uint64) uint64 { return size + limits.ChunkHeaderSize + book
 // mostChunks is the largest count that a pool of size can have.
 func mostChunks(size uint64) uint64 { return limits.PoolBytes / (size + limits.ChunkHeaderSize) }
 
-// Footprint returns the bytes of /dev/shm that a daemon takes for segments.
+// Footprint returns the bytes of /dev/shm that a daemon takes when it starts with segments.
 func Footprint(daemon config.Daemon, segments []roudi.Segment) uint64 {
-	total := uint64(4 << 20)
 	if daemon == config.StockDaemon {
-		total = 65_719_112
+		return roudi.StockFootprint(segments)
 	}
-	for _, segment := range segments {
-		for _, pool := range segment.Pools {
-			total += uint64(pool.Count)*chunkCost(uint64(pool.Size)) + 16
-		}
+	return roudi.Footprint(segments)
+}
+
+// portBytes returns what our daemon adds to its footprint as the system connects. Nodes outside the
+// listed processes are taken to have a process each.
+func portBytes(system *config.System) uint64 {
+	processes := len(system.Processes) + system.Plan.Nodes
+	readers, writers := config.Entities{Nodes: 1}.Ports()
+	readers, writers = readers*system.Plan.Nodes, writers*system.Plan.Nodes
+	for _, process := range system.Processes {
+		r, w := process.Ports()
+		readers, writers = readers+r, writers+w
 	}
-	return total
+	for _, topic := range system.Topics {
+		readers, writers = readers+topic.OtherSubscriptions+topic.Tools, writers+topic.OtherPublishers
+	}
+	return roudi.PortFootprint(min(processes, limits.Processes), min(writers, limits.Publishers), min(readers, limits.Subscribers))
 }
 
 // DockerSize returns the MiB to give to Docker's --shm-size for a footprint. It leaves a margin for

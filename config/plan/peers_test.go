@@ -13,6 +13,7 @@ import (
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/config/plan"
 	"github.com/shmctl/shmctl/internal/testenv"
+	"github.com/shmctl/shmctl/rmwshm"
 	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
@@ -64,19 +65,22 @@ func TestStalledReadersNeverEmptyAPlannedPool(t *testing.T) {
 	}
 }
 
-// publishesEverything runs a plan from its generated files.
 func publishesEverything(t *testing.T, daemon testenv.Daemon, p *plan.Plan) bool {
-	dir := t.TempDir()
-	files, err := p.Files("a test")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := files.Write(dir, false); err != nil {
-		t.Fatal(err)
-	}
-	r := run{T: t, uri: filepath.Join(dir, "cyclonedds.xml"), daemon: daemon.Start(t, "-c", filepath.Join(dir, "roudi.toml"))}
+	r := start(t, daemon, p)
 	defer r.end()
 	return !slices.ContainsFunc(p.System.Topics, func(topic *config.Topic) bool { return !r.hoard(topic) })
+}
+
+func writeFiles(t *testing.T, p *plan.Plan) string {
+	dir, files := t.TempDir(), must(p.Files("a test"))(t)
+	must(files.Write(dir, false))(t)
+	return dir
+}
+
+// start runs a daemon from a plan's generated files.
+func start(t *testing.T, daemon testenv.Daemon, p *plan.Plan) *run {
+	dir := writeFiles(t, p)
+	return &run{T: t, uri: filepath.Join(dir, plan.SharedMemoryFile), daemon: daemon.Start(t, "-c", filepath.Join(dir, plan.RouDiFile))}
 }
 
 type run struct {
@@ -90,12 +94,12 @@ type run struct {
 func (r *run) hoard(topic *config.Topic) bool {
 	var writer *testenv.Process
 	for _, endpoint := range topic.Publishers {
-		if writer = r.start("pub", endpoint); !write(writer, endpoint.QoS.Depth) {
+		if writer = r.peer("pub", endpoint); !write(writer, endpoint.QoS.Depth) {
 			return false
 		}
 	}
 	for _, endpoint := range topic.Subscriptions {
-		reader := r.start("sub", endpoint)
+		reader := r.peer("sub", endpoint)
 		ask(reader, "match %d", len(topic.Publishers))
 		for range endpoint.Held {
 			if !write(writer, 1) || !ask(reader, "hold 1") {
@@ -111,7 +115,7 @@ func (r *run) hoard(topic *config.Topic) bool {
 	return write(writer, 2*limits.QueueCapacity)
 }
 
-func (r *run) start(role string, e *config.Endpoint) *testenv.Process {
+func (r *run) peer(role string, e *config.Endpoint) *testenv.Process {
 	cmd := exec.CommandContext(r.Context(), testenv.Peer(r, "hoarder"), role, "rt"+e.Topic.Name, fmt.Sprint(e.QoS.Depth), e.QoS.Durability.String())
 	cmd.Env = []string{"CYCLONEDDS_URI=" + r.uri}
 	peer := testenv.StartCommand(r, cmd)
@@ -152,4 +156,63 @@ func write(writer *testenv.Process, count int) bool {
 func ask(peer *testenv.Process, format string, args ...any) bool {
 	peer.Say(format, args...)
 	return peer.Expect("^done$|^refused$|MEPOO__MEMPOOL_GETCHUNK_POOL_IS_RUNNING_OUT_OF_CHUNKS")[0] == "done"
+}
+
+func TestPlainTopicFitsItsPool(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		p := planOf(t, `topic = [{ name = "a/b/c", transport = "iceoryx", max_size = 1001, user_header = 13, alignment = 64, loans = 8, held = 3 }]`)
+		daemon.Start(t, "-c", filepath.Join(writeFiles(t, p), plan.RouDiFile))
+		runtime := must(rmwshm.Connect(t.Context(), "planned"))(t)
+		defer runtime.Close()
+		service := rmwshm.Service{Name: "a", Instance: "b", Event: "c"}
+		publisher := must(rmwshm.NewPublisher[rmwshm.Bytes](runtime, service, rmwshm.UserHeader[[13]byte](), rmwshm.Alignment(64)))(t)
+		subscriber := must(rmwshm.NewSubscriber[rmwshm.Bytes](runtime, service))(t)
+
+		for sent := range 3 * limits.QueueCapacity {
+			if err := publisher.PublishBytes(make([]byte, 1001)); err != nil {
+				t.Fatal(err)
+			}
+			if sent < 3 {
+				must(subscriber.TryTake())(t)
+			}
+		}
+		if _, err := publisher.LoanSize(1001 + limits.ChunkAlignment); err == nil {
+			t.Error("the pool's chunks are larger than they need to be")
+		}
+		for range limits.LoansPerPublisher {
+			must(publisher.LoanSize(1001))(t)
+		}
+	})
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// TestTotalIsWhatTheDaemonTakes runs each daemon in a /dev/shm of the size that the plan states.
+func TestTotalIsWhatTheDaemonTakes(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		p := planOf(t, scenarios[2].manifest)
+		for _, process := range p.System.Processes {
+			process.Entities.Nodes = 0 // the peers have no hidden endpoints
+		}
+		total := p.Bytes(config.Daemon(daemon))
+		// Each file in tmpfs ends in a whole page.
+		testenv.LimitShm(t, fmt.Sprint(total+uint64(2*os.Getpagesize())))
+		r := start(t, daemon, p)
+		defer r.end()
+		if !r.hoard(p.System.Topics[0]) {
+			t.Error("publishing failed")
+		}
+		var shm syscall.Statfs_t
+		if err := syscall.Statfs("/dev/shm", &shm); err != nil || shm.Bfree > shm.Blocks/50 {
+			t.Errorf("%d of %d blocks are free (%v), so the total is too high", shm.Bfree, shm.Blocks, err)
+		}
+	})
 }

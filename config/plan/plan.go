@@ -122,8 +122,14 @@ func (p *Plan) Segments() []roudi.Segment {
 	return segments
 }
 
-// Bytes returns how much of /dev/shm the plan takes under a daemon.
-func (p *Plan) Bytes(daemon config.Daemon) uint64 { return Footprint(daemon, p.Segments()) }
+// Bytes returns how much of /dev/shm the running system takes under a daemon.
+func (p *Plan) Bytes(daemon config.Daemon) uint64 {
+	bytes := Footprint(daemon, p.Segments())
+	if daemon == config.OurDaemon {
+		bytes += portBytes(p.System)
+	}
+	return bytes
+}
 
 // CheckBudget returns an error if the plan, under the system's daemon, is over the system's budget.
 func (p *Plan) CheckBudget() error {

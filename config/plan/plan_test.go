@@ -66,10 +66,13 @@ func TestPoolsOfOneTopic(t *testing.T) {
 		"type = 'sensor_msgs/Image', max_size = 1000":                        "24x1064",
 		"image = '4x4 rgb8', bounds = { encoding = 4, header.frame_id = 3 }": "24x160",
 
-		"transport = 'iceoryx', max_size = 64":                   "14x64",
-		"transport = 'iceoryx', type = 'geometry_msgs/Twist'":    "14x48",
-		"transport = 'iceoryx', max_size = 64, alignment = 64":   "14x120",
-		"transport = 'iceoryx', max_size = 64, user_header = 13": "14x88",
+		"max_size = 64, publishers = 2, qos.durability = 'transient_local'": "64x128",
+
+		"transport = 'iceoryx', max_size = 64, qos.depth = 4":    "8x64",
+		"transport = 'iceoryx', max_size = 64":                   "260x64",
+		"transport = 'iceoryx', type = 'geometry_msgs/Twist'":    "260x48",
+		"transport = 'iceoryx', max_size = 64, alignment = 64":   "260x120",
+		"transport = 'iceoryx', max_size = 64, user_header = 13": "260x88",
 
 		// These take no chunks, so they need no size, and the one pool is the least that RouDi accepts.
 		"qos.history = 'keep_all'": "1x128",
@@ -97,7 +100,7 @@ func TestPoolsOfSystems(t *testing.T) {
 		"the allowance grows with the nodes": {
 			"plan = { nodes = 5, builtin = [{ max_size = 64, chunks = 1, per_node = 10 }, { max_size = 4096, chunks = 2 }] }\nprocess = [{ name = 'a', nodes = 2 }, { name = 'b', shm = 'off' }]", "71x128 2x4160"},
 		"plain iceoryx needs no allowance": {
-			"topic = [{ name = 'a', transport = 'iceoryx', max_size = 64 }]\nprocess = [{ name = 'p', publishes = 'a' }]", "14x64"},
+			"topic = [{ name = 'a', transport = 'iceoryx', max_size = 64 }]\nprocess = [{ name = 'p', publishes = 'a' }]", "260x64"},
 		"a reader counts in each publisher's segment": {
 			noAllowances + "segment = [{ writer = 'x' }, { writer = 'y' }]\ntopic = [" + small + "]\nprocess = [{ name = 'a', publishes = '/small' }, { name = 'b', segment = 'y', publishes = ['/small', '/small'] }]", "24x128 26x128"},
 		"pools split to stay under 4 GiB": {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/ddsbridge/rosidl"
-	"github.com/shmctl/shmctl/ddsbridge/rosname"
 	"github.com/shmctl/shmctl/internal/finding"
 )
 
@@ -113,10 +112,10 @@ func measure(topic *config.Topic, types *catalogue) (Size, *finding.Finding) {
 func typeSize(topic *config.Topic, message *rosidl.Message) (Size, error) {
 	cdr, err := message.Size(topic.Bounds)
 	size := Size{Known: true, Min: cdr.Min, Max: cdr.Max, Message: message, Assumed: cdr.Assumed}
-	switch kind := topic.Channel().Kind; {
+	switch {
 	case topic.Plain && message.POD():
 		size.Min, size.Max = message.CSize(), message.CSize()
-	case !topic.Plain && (kind == rosname.Request || kind == rosname.Reply):
+	case isCall(topic):
 		size.Min, size.Max = size.Min+rosidl.ServiceHeaderSize, size.Max+rosidl.ServiceHeaderSize
 	}
 	if message.POD() {
