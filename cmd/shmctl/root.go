@@ -14,5 +14,6 @@ func newRootCommand() *cobra.Command {
 	)
 	root.AddCommand(newTypesCommand(), newGenCommand())
 	root.AddCommand(newPlanCommand())
+	root.AddCommand(newValidateCommand())
 	return root
 }

@@ -64,7 +64,8 @@ func exchange(t *testing.T, from, to node, count int, writerQoS, readerQoS strin
 	t.Helper()
 	shared := fmt.Sprintf(" count=%d ", count)
 	writer, reader = from.start(t, "pub hold=1 probe=1"+shared+writerQoS), to.start(t, "sub"+shared+readerQoS)
-	reader.Expect("^matched 1")
+	reader.Expect("^ready")
+	testenv.Eventually(t, "the match", func() bool { return strings.Contains(reader.Output(), "matched 1") })
 	writer.Say("")
 	for i := range count {
 		if got := reader.Expect(`^got (\d+)`)[1]; got != fmt.Sprint(i) {
@@ -195,7 +196,19 @@ func TestCure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if testenv.Isolate(t) {
-				testCure(t, s, testenv.Stock)
+				testCure(t, s, testenv.Ours)
+			}
+		})
+	}
+}
+
+// The daemon has no part in the cure, so two setups are enough for the other one.
+func TestCureUnderStockRouDi(t *testing.T) {
+	for _, name := range []string{"loopback", "one network"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if testenv.Isolate(t) {
+				testCure(t, setups[name], testenv.Stock)
 			}
 		})
 	}

@@ -40,6 +40,9 @@ func (r *reader) nameAdvice(parent *rule, name string, isAttribute bool) string 
 			return fmt.Sprintf("only Cyclone %s has it: remove it, or pass --cyclone %[1]s", otherVersion)
 		}
 	}
+	if containsFold([]string{"Shm", "Iceoryx", "Iox"}, name) {
+		return "write <SharedMemory><Enable>true</Enable></SharedMemory> directly in Domain"
+	}
 	var homes []string
 	for _, known := range r.grammar.inOrder {
 		if known.isAttribute == isAttribute && strings.EqualFold(known.name, name) {

@@ -185,7 +185,11 @@ func addPlugin(added overlay, user userConfig) {
 		options += "LOG_LEVEL=" + strings.ToUpper(level.text) + ";"
 	}
 	if locator := top.get("SharedMemory/Locator").text; locator != "" {
-		options += "LOCATOR=" + escape(strings.NewReplacer(":", "", "[", "", "]", "").Replace(locator)) + ";"
+		options += "LOCATOR="
+		for digits := range strings.SplitSeq(strings.Trim(locator, "[]"), ":") {
+			options += escape(fmt.Sprintf("%02s", digits))
+		}
+		options += ";"
 	}
 	descend(added.block("any"), pluginPath).Attr = attrs("type", "iox", "config", options)
 }

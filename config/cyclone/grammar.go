@@ -273,7 +273,7 @@ func internalRules(v Version) *rule {
 		setting("RetryOnRejectBestEffort", boolean, "false"),
 		setting("GenerateKeyhash", boolean, "false"),
 		setting("MaxSampleSize", size, "2147483647 B"),
-		setting("WriteBatch", boolean, "false").deprecatedIf(true, "ask for batching in the writer's QoS"),
+		setting("WriteBatch", boolean, "false").deprecatedIf(v == V11, "ask for batching in the writer's QoS"),
 		setting("LivelinessMonitoring", boolean, "false",
 			attribute("StackTraces", boolean, "true"),
 			attribute("Interval", duration(0, 100*time.Millisecond, time.Hour), "1 s")),

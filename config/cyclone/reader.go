@@ -29,6 +29,7 @@ type reader struct {
 
 	// The block being read. Each has one bit of 32, as in Cyclone.
 	block    uint32
+	wrapped  bool // the bits have run out and started again
 	isFresh  bool // nothing has been set in it
 	specific bool // it names its domain
 }
@@ -58,7 +59,10 @@ func (r *reader) finish() *Config {
 	return r.config
 }
 
-func (r *reader) nextBlock() { r.block = max(r.block<<1, 1) }
+func (r *reader) nextBlock() {
+	r.wrapped = r.wrapped || r.block == 1<<31
+	r.block = max(r.block<<1, 1)
+}
 
 func (r *reader) document(text *source.File, parsed dialect.Document, inline bool) {
 	r.text, r.inline, r.isFresh, r.specific = text, inline, true, false
@@ -190,7 +194,11 @@ func (r *reader) set(setting *rule, in *scope, at source.Place, written dialect.
 	}
 	old := cmp.Or(in.values[setting], &value{})
 	if old.taken && r.block <= old.blocks {
-		r.Error(at, "cyclone-repeated", fmt.Sprintf("%s is set twice in one Domain block", setting.name), "remove one of the two", old.at.Note("first set here"))
+		where := "in one Domain block"
+		if r.wrapped {
+			where = "and past 32 blocks Cyclone no longer lets a later one win"
+		}
+		r.Error(at, "cyclone-repeated", fmt.Sprintf("%s is set twice %s", setting.name, where), "remove one of the two", old.at.Note("first set here"))
 		return false
 	}
 	if old.taken {

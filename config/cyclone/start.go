@@ -46,6 +46,12 @@ func (r *reader) judgeStart() {
 	if top.is("Internal/BuiltinEndpointSet", "minimal") && top.is("Compatibility/ManySocketsMode", "many", "true") {
 		r.cannotStart(top.place("Internal/BuiltinEndpointSet"), "the minimal endpoint set does not work with many sockets", "remove it, or remove Compatibility/ManySocketsMode")
 	}
+	if categories := top.get("Tracing/Category"); r.version == V010 && strings.Contains(strings.ToLower(categories.text), "malformed") {
+		r.Warn(categories.at, "cyclone-value", "Cyclone 0.10.5 knows the category malformed, but 0.10.2 refuses it", "remove it if any machine has the older release")
+	}
+	if at := top.place("SharedMemory/LogLevel", "SharedMemory/Prefix", "SharedMemory/Locator"); at.File != nil && !top.get("SharedMemory/Enable").isSet() {
+		r.Warn(at, "cyclone-ignored", "this has no effect, because SharedMemory has no Enable and so stays off", "add <Enable>true</Enable>")
+	}
 	if r.version == V11 {
 		r.judgePlugins()
 	} else if r.config.usesIceoryx() {
@@ -60,6 +66,9 @@ func (r *reader) judgeSharedMemory() {
 	}
 	if !top.is("General/ExternalNetworkMask", "0.0.0.0") {
 		r.cannotStart(top.place("General/ExternalNetworkMask"), "ExternalNetworkMask needs a single interface, and shared memory counts as a second", "remove the mask, or turn shared memory off")
+	}
+	if top.is("General/Transport", "none") {
+		r.cannotStart(top.place("General/Transport"), "shared memory needs a transport for discovery", "remove Transport, and select the interface lo to stay on this machine")
 	}
 	if len(r.config.Interfaces()) < 2 && !top.is("General/RedundantNetworking", "true") {
 		r.Info(top.place("SharedMemory/Enable"), "cyclone-stall", "with shared memory and one network interface, reliable UDP stalls between processes: node names, and topics whose writer cannot use shared memory, are lost",

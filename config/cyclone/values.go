@@ -72,7 +72,10 @@ func flags(words ...string) valueKind {
 
 func commaList(item valueKind) valueKind {
 	refusal := func(text string) string {
-		for part := range strings.SplitSeq(text, ",") {
+		// The list may be empty, and may end with a comma.
+		for text != "" {
+			var part string
+			part, text, _ = strings.Cut(text, ",")
 			if expected := item(part).expected; expected != "" {
 				return expected
 			}

@@ -166,3 +166,6 @@ func quoted(system *config.System, findings ...finding.Finding) []finding.Findin
 	system.Quote(findings)
 	return findings
 }
+
+// PoolSize returns the least size of a pool that takes the topic's largest message.
+func (s Sizes) PoolSize(topic *config.Topic) uint64 { return poolSize(topic, s[topic].Max) }

@@ -40,7 +40,7 @@ var samples = map[string]struct{ text, findings string }{
 	"no pool":              {head + "[[segment.mempools]]\nsize = 8", "error roudi-missing 3, warning roudi-ignored 4"},
 	"unit":                 {head + pool("4MB", 1), "error roudi-syntax 5"},
 	"arithmetic":           {head + pool("8 * 8", 1), "error roudi-syntax 5"},
-	"octal":                {head + pool("0o10", 1), "error roudi-syntax 5"},
+	"octal":                {head + pool("0o10", "0b11"), ""},
 	"leading zero":         {head + pool("08", 1), "error roudi-syntax 5"},
 	"multi-line inline":    {head + "mempool = [{size = 8,\ncount = 1}]", "error roudi-syntax 4"},
 	"mixed array":          {head + "x = [1, 'a']\n" + pool(8, 1), "error roudi-syntax 4"},

@@ -290,8 +290,8 @@ func (p *parser) inlineTable(table *node) {
 
 var (
 	scalarText = regexp.MustCompile(`^(?:"""(?s:\\.|[^\\])*?"""|'''(?s:.)*?'''|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\d{4}-\d\d-\d\d \d[^\s,\]}#]*|[^\s,\]}#]*)`)
-	// tooNew matches octal and binary integers, times without seconds, and \e and \x escapes.
-	tooNew = regexp.MustCompile(`^0[ob]|^(?:[\d-]{10}[T ])?\d\d:\d\d(?:[^:]|$)|^"(?s:\\[^ex]|[^\\])*\\[ex]`)
+	// tooNew matches times without seconds, and \e and \x escapes.
+	tooNew = regexp.MustCompile(`^(?:[\d-]{10}[T ])?\d\d:\d\d(?:[^:]|$)|^"(?s:\\[^ex]|[^\\])*\\[ex]`)
 )
 
 func (p *parser) scalar() *node {
@@ -307,7 +307,7 @@ func (p *parser) scalar() *node {
 	case err != nil:
 		p.fail(scalar.start, fmt.Sprintf("%.40s is not a TOML value", literal), "write sizes as a plain number of bytes, without a unit or leading zeros, and put names in straight quotes")
 	case tooNew.MatchString(literal):
-		p.fail(scalar.start, fmt.Sprintf("RouDi's TOML reader does not know the form %.40s", literal), "write a decimal or hexadecimal number, or a plain string")
+		p.fail(scalar.start, fmt.Sprintf("RouDi's TOML reader does not know the form %.40s", literal), "give a time its seconds, and write \\u escapes in strings")
 	}
 	scalar.value = decoded.Value
 	return scalar

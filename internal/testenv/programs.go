@@ -93,6 +93,8 @@ func Peer(t testing.TB, name string) string {
 	if exists(source + ".idl") {
 		build(t, workDir, Program(t, "idlc"), source+".idl")
 		args = append(args, name+".c", "-lddsc")
+	} else if strings.HasPrefix(name, "dds") {
+		args = append(args, "-lddsc")
 	}
 	build(t, workDir, Program(t, compiler), append(args, "-liceoryx_binding_c")...)
 	return program

@@ -13,9 +13,10 @@
 //   probe=1        first have an empty sample acknowledged, which no subscriber reports: a volatile
 //                  reader on UDP skips whatever was written before its first heartbeat
 //
-// Both print "ready shm=0|1" once their endpoint exists, and "matched N" as peers come and go. A
-// publisher prints "sent N" and stays until its input closes. A subscriber prints "got NUMBER SIZE"
-// for each sample and "received N" at the end. Any failure, damaged data included, has status 1.
+// Both print "ready shm=0|1" once their endpoint exists, and "matched N" as peers come and go, which
+// may be first. A publisher prints "sent N" and stays until its input closes. A subscriber prints
+// "got NUMBER SIZE" for each sample and "received N" at the end. Any failure, damaged data included,
+// has status 1.
 #include <poll.h>
 #include <stdbool.h>
 #include <stdio.h>

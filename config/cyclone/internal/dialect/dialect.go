@@ -149,6 +149,9 @@ func (p *parser) content(e *Element, depth int) {
 	case next.kind == closeToken:
 		p.fail(p.pos, "> must follow the name in a closing tag directly", fmt.Sprintf("write </%.40s>", e.Name))
 	default:
+		if e.Text.Text != "" {
+			next.at = e.Text.Start
+		}
 		p.fail(next.at, fmt.Sprintf("<%.40s> holds both text and elements, or is not closed", e.Name), "remove the text or add the closing tag; a comment is written <!-- like this -->, not with #")
 	}
 }
