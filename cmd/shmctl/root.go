@@ -11,6 +11,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newRoudiCommand(),
+		newBenchCommand(),
 	)
 	root.AddCommand(newTypesCommand(), newGenCommand())
 	root.AddCommand(newPlanCommand())
