@@ -40,6 +40,7 @@ type Config struct {
 	// Files lists the paths that the configuration names, as they can be opened from our folder.
 	Files []string
 
+	version Version
 	grammar *grammar
 	top     *scope
 	// domains lists the fixed ids that blocks are limited to, skipped ones included.

@@ -21,6 +21,13 @@ import (
 //
 // So redundancy is the baseline, and a second interface replaces it where one can be added.
 
+// Cured reports whether the configuration by itself keeps reliable UDP flowing beside shared memory,
+// on a machine that has the interfaces it selects.
+func (c *Config) Cured() bool {
+	return c.version == V11 || !c.usesIceoryx() || c.top.is("General/RedundantNetworking", "true") ||
+		len(c.Interfaces()) >= 2 && c.top.is("Compatibility/ManySocketsMode", "single", "false")
+}
+
 // A cure is what the configuration of one domain needs.
 type cure struct {
 	redundant bool

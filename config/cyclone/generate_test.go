@@ -112,6 +112,27 @@ func TestUserTextStaysText(t *testing.T) {
 	})
 }
 
+func TestCured(t *testing.T) {
+	two := selecting(`name="a"`, `name="b"`)
+	for uri, want := range map[string]string{
+		"":                            "",
+		shmOn:                         "cyclone-stall",
+		shmOn + selecting(`name="a"`): "cyclone-stall",
+		shmOn + two:                   "",
+		shmOn + two + "<Compat><ManySockets>many": "cyclone-stall",
+		shmOn + "<General><Redundant>true":        "",
+		shmOn + two + "<General><Redundant>true":  "cyclone-redundant",
+	} {
+		config, got := cyclone.CheckURI(uri, cyclone.Options{}), ""
+		for _, found := range config.Findings {
+			got += found.Rule
+		}
+		if got != want || config.Cured() != (want != "cyclone-stall") {
+			t.Errorf("%s: cured %v with %q", uri, config.Cured(), got)
+		}
+	}
+}
+
 func TestUncuredSaysWhy(t *testing.T) {
 	optional := ` presence_required="false"`
 	for want, settings := range map[string]string{

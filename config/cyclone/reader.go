@@ -40,7 +40,7 @@ func newReader(options Options) *reader {
 	g := grammars[version]()
 	r := &reader{
 		expander: expander{env: env, domain: domainOf(env)},
-		config:   &Config{grammar: g, top: &scope{grammar: g}},
+		config:   &Config{version: version, grammar: g, top: &scope{grammar: g}},
 		grammar:  g, version: version, dir: options.Dir,
 	}
 	if env[localhostVariable] == "1" && addsLocalhostFragment(env) {

@@ -70,7 +70,10 @@ func (r *reader) judgeSharedMemory() {
 	if top.is("General/Transport", "none") {
 		r.cannotStart(top.place("General/Transport"), "shared memory needs a transport for discovery", "remove Transport, and select the interface lo to stay on this machine")
 	}
-	if len(r.config.Interfaces()) < 2 && !top.is("General/RedundantNetworking", "true") {
+	if top.is("General/RedundantNetworking", "true") && slices.ContainsFunc(r.config.Interfaces(), func(i Interface) bool { return i.identity() != "" && !i.isLoopback() }) {
+		r.Info(top.place("General/RedundantNetworking"), "cyclone-redundant", "beside an interface other than loopback, this sends shared-memory data over UDP as well", "remove it unless you have redundant networks")
+	}
+	if !r.config.Cured() {
 		r.Info(top.place("SharedMemory/Enable"), "cyclone-stall", "with shared memory and one network interface, reliable UDP stalls between processes: node names, and topics whose writer cannot use shared memory, are lost",
 			"run under shmctl up, or pass this file to shmctl plan --out DIR --base")
 	}
