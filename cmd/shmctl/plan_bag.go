@@ -29,7 +29,7 @@ type bagOptions struct {
 func (o *bagOptions) addFlags(cmd *cobra.Command) {
 	o.headroom = bag.DefaultHeadroom
 	cmd.Flags().StringArrayVar(&o.paths, "bag", nil, "plan for the topics of the rosbag2 folder or file at `PATH`")
-	cmd.Flags().Var(&o.headroom, "headroom", "with --bag, how much larger or smaller than recorded a message can be")
+	cmd.Flags().Var(&o.headroom, "headroom", "with --bag, how much larger than recorded a message can be")
 }
 
 // system is planInput for recordings.

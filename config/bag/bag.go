@@ -39,12 +39,11 @@ type Sizes struct {
 	Count, Min, Max uint64
 }
 
-func (s *Sizes) add(more Sizes) {
-	if s.Count == 0 {
-		*s = more
-	} else if more.Count > 0 {
-		*s = Sizes{s.Count + more.Count, min(s.Min, more.Min), max(s.Max, more.Max)}
+func (s *Sizes) add(size uint64) {
+	if s.Count == 0 || size < s.Min {
+		s.Min = size
 	}
+	s.Count, s.Max = s.Count+1, max(s.Max, size)
 }
 
 // Progress is told how many of the files' bytes have been dealt with. It is called often, and by one

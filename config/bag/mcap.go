@@ -109,7 +109,7 @@ func (m *mcapReader) bufferedMessages(in *stream, limit int64) {
 		if topic == nil || size > uint64(len(rest)-headSize) || isCompressed(rest[headSize:][:size]) {
 			break
 		}
-		topic.add(Sizes{1, size, size})
+		topic.add(size)
 		rest = rest[headSize+size:]
 	}
 	_, _ = in.Discard(len(buffered) - len(rest)) // Buffered bytes are always there.
@@ -145,7 +145,7 @@ func (m *mcapReader) message(in *stream, length int, end int64) error {
 		err = in.skipTo(end)
 	}
 	if err == nil {
-		m.channels[id].add(Sizes{1, size, size})
+		m.channels[id].add(size)
 	}
 	return err
 }

@@ -58,7 +58,8 @@ func sameButForPadding(ours, recorded []byte) bool {
 func firstChunk(t *testing.T, path string) []byte {
 	file, err := os.ReadFile(path)
 	must(t, err)
-	decoder, err := newZstdReader(bytes.NewReader(file[bytes.Index(file, []byte(zstdMagic)):]), 1)
+	_, frame, _ := bytes.Cut(file, []byte(zstdMagic))
+	decoder, err := newZstdReader(bytes.NewReader(append([]byte(zstdMagic), frame...)), 1)
 	must(t, err)
 	defer decoder.Close()
 	var chunk bytes.Buffer

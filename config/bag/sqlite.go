@@ -13,12 +13,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/klauspost/compress/zstd"
 	_ "github.com/mattn/go-sqlite3" // the driver
 )
 
-// batchRows is how many messages SQLite sums up at a time. It bounds the memory that takes, and paces
+// batchRows is how many messages are fetched at a time. It bounds the memory that takes, and paces
 // the progress reports.
 const batchRows = 4096
 
@@ -186,15 +187,29 @@ func (s *sqliteReader) readBatch(ctx context.Context, rows int) (more bool, err 
 	return s.count > before, err
 }
 
-// readPlain never touches a message's bytes: SQLite keeps a blob's length in its row.
+// readPlain never touches a message's bytes: SQLite keeps a blob's length in its row. The batch comes as
+// one list of numbers, which costs less than either a call for each row or the sort behind GROUP BY.
 func (s *sqliteReader) readPlain(ctx context.Context, rows int) error {
-	var topic, lastID, stored int64
-	var sizes Sizes
-	return s.eachRow(ctx, `SELECT topic_id, max(id), sum(size), count(*), min(size), max(size)
-		FROM (SELECT id, topic_id, length(data) AS size FROM messages WHERE id > ? ORDER BY id LIMIT ?)
-		GROUP BY topic_id`, []any{s.lastID, rows},
-		[]any{&topic, &lastID, &stored, &sizes.Count, &sizes.Min, &sizes.Max},
-		func() error { return s.add(topic, lastID, stored, sizes) })
+	var lastID int64
+	var list sql.RawBytes
+	return s.eachRow(ctx, `SELECT max(id), group_concat(entry) FROM (
+			SELECT id, ifnull(topic_id << 32 | length(data), -1) AS entry FROM messages WHERE id > ? ORDER BY id LIMIT ?
+		) HAVING count(*) > 0`, []any{s.lastID, rows}, []any{&lastID, &list},
+		func() error {
+			if bytes.ContainsRune(list, '-') {
+				return errors.New("a message lacks its topic or its data")
+			}
+			for text := range bytes.SplitSeq(list, []byte(",")) {
+				entry, err := strconv.ParseInt(string(text), 10, 64)
+				if size := entry & math.MaxUint32; err == nil {
+					err = s.add(entry>>32, lastID, size, uint64(size))
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
 }
 
 func (s *sqliteReader) readCompressed(ctx context.Context, rows int) error {
@@ -212,16 +227,16 @@ func (s *sqliteReader) readCompressed(ctx context.Context, rows int) error {
 			if err != nil {
 				return err
 			}
-			return s.add(topic, id, stored, Sizes{1, size, size})
+			return s.add(topic, id, stored, size)
 		})
 }
 
-func (s *sqliteReader) add(topicID, lastID, stored int64, sizes Sizes) error {
+func (s *sqliteReader) add(topicID, lastID, stored int64, size uint64) error {
 	topic := s.topics[topicID]
 	if topic == nil {
 		return fmt.Errorf("a message is on topic %d, which was not declared", topicID)
 	}
-	topic.add(sizes)
-	s.lastID, s.stored, s.count = max(s.lastID, lastID), s.stored+stored, s.count+sizes.Count
+	topic.add(size)
+	s.lastID, s.stored, s.count = lastID, s.stored+stored, s.count+1
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge/rosname"
 )
 
-// DefaultHeadroom is the percentage by which messages may be larger or smaller than any recorded.
+// DefaultHeadroom is the percentage by which messages may be larger than any recorded.
 const DefaultHeadroom = 25
 
 // System returns a system with the recorded topics, and a warning for each that it leaves out. A bag
@@ -54,8 +54,12 @@ func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Regis
 	if exact {
 		notes = []string{fmt.Sprintf("Recorded %d messages. The type fixes their size.", t.Count)}
 	} else {
-		topic.MinSize = t.Min * (100 - min(headroom, 100)) / 100
 		topic.MaxSize = max((t.Max*(100+headroom)+99)/100, 1)
+	}
+	// A raw image keeps its size. What varied while recording can also be far smaller some day, and
+	// then takes chunks from the smaller pools.
+	if steady := t.Count > 1 && t.Max-t.Min <= t.Min/100; steady && !exact {
+		topic.MinSize = t.Min * (100 - min(headroom, 100)) / 100
 	}
 	offer := t.costliestOffer()
 	if topic.QoS = offer.Profile; !offer.HistoryKnown {

@@ -46,7 +46,7 @@ func TestSystem(t *testing.T) {
 	for _, topic := range system.Topics {
 		got = append(got, fmt.Sprint(topic.Name, " ", topic.MinSize, topic.MaxSize, topic.OtherPublishers, topic.QoS.Depth))
 	}
-	if want := []string{"/cloud 900 4402 3 8", "/cmd_vel 0 0 1 10", "/quiet_pod 0 0 1 10", "/redefined 90 110 1 10"}; !slices.Equal(got, want) {
+	if want := []string{"/cloud 0 4402 3 8", "/cmd_vel 0 0 1 10", "/quiet_pod 0 0 1 10", "/redefined 90 110 1 10"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	if len(warnings) != 4 || !strings.HasPrefix(warnings[0], "/quiet is left out: no message") {

@@ -113,7 +113,8 @@ func record(out []byte, op byte, fields ...any) []byte {
 
 func (s script) mcap(t testing.TB, file io.Writer, options mcapOptions) {
 	out := bufio.NewWriter(file)
-	out.Write(record(bytes.Clone(mcapMagic), 0x01, "ros2", "test"))
+	write := func(data []byte) { _, _ = out.Write(data) } // Flush reports the error.
+	write(record(bytes.Clone(mcapMagic), 0x01, "ros2", "test"))
 	var pending []byte
 	for i, c := range s.channels {
 		id := uint16(i + 1)
@@ -128,9 +129,9 @@ func (s script) mcap(t testing.TB, file io.Writer, options mcapOptions) {
 				checksum = crc32.ChecksumIEEE(pending)
 			}
 			packed := compress(t, options.compression, pending)
-			out.Write(record(nil, opChunk, [2]uint64{}, uint64(len(pending)), checksum, options.compression, uint64(len(packed)), packed))
+			write(record(nil, opChunk, [2]uint64{}, uint64(len(pending)), checksum, options.compression, uint64(len(packed)), packed))
 		} else {
-			out.Write(pending)
+			write(pending)
 		}
 		pending = pending[:0]
 	}
@@ -141,7 +142,7 @@ func (s script) mcap(t testing.TB, file io.Writer, options mcapOptions) {
 		}
 	}
 	flush()
-	out.Write(append(record(record(nil, 0x0f, uint32(0)), opFooter, [20]byte{}), mcapMagic...))
+	write(append(record(record(nil, 0x0f, uint32(0)), opFooter, [20]byte{}), mcapMagic...))
 	must(t, out.Flush())
 }
 

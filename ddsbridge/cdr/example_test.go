@@ -18,6 +18,6 @@ func ExampleView() {
 	if err := cdr.View(chunk, &image); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(image.Encoding, image.Data) // Data points into chunk.
+	fmt.Printf("%s %d\n", image.Encoding, image.Data) // Data points into chunk.
 	// Output: mono8 [10 20]
 }

@@ -27,13 +27,13 @@ type idlParser struct {
 	typedefs  map[string]Type
 	structs   map[string]*Message
 	constants map[string][]Constant // by module
-	values    map[string]idlLiteral // by the constant's name
+	numbers   map[string]string     // by the constant's name
 }
 
 func parseIDL(name, file, text string) ([]*Message, error) {
 	p := &idlParser{
 		typedefs: map[string]Type{}, structs: map[string]*Message{},
-		constants: map[string][]Constant{}, values: map[string]idlLiteral{},
+		constants: map[string][]Constant{}, numbers: map[string]string{},
 	}
 	for p.start(file, text); p.kind != scanner.EOF; {
 		p.definition()
@@ -96,7 +96,9 @@ func (p *idlParser) structure(at Position, comment string) {
 		for more := true; more; more = p.accept(",") {
 			field := Field{Comment: notes.comment, Position: at}
 			field.Name, field.Type = p.declarator(base)
-			if notes.value != nil {
+			if notes.value != nil && p.text == "," {
+				p.failAt(p.at, "a member with a default needs a declaration of its own")
+			} else if notes.value != nil {
 				field.Default = p.evaluate(*notes.value, field.Type)
 			}
 			message.Fields = append(message.Fields, field)
@@ -113,10 +115,14 @@ func (p *idlParser) constant(at Position, comment string) {
 		p.failAt(at, "a constant must be a single number, bool or string")
 	}
 	p.expect("=")
-	p.values[name] = p.literal()
-	if values := p.evaluate(p.values[name], t); p.err == nil {
-		scope := p.scope()
-		p.constants[scope] = append(p.constants[scope], Constant{name, t.Kind, values[0], comment, at})
+	values := p.evaluate(p.literal(), t)
+	if p.err != nil {
+		return
+	}
+	scope := p.scope()
+	p.constants[scope] = append(p.constants[scope], Constant{name, t.Kind, values[0], comment, at})
+	if !t.Kind.IsString() {
+		p.numbers[name] = t.Kind.Format(values[0])
 	}
 }
 

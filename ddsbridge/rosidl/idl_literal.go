@@ -1,6 +1,7 @@
 package rosidl
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"text/scanner"
@@ -9,9 +10,10 @@ import (
 
 // An idlLiteral is a value in the spelling that [Type.Parse] takes.
 type idlLiteral struct {
-	text        string
-	isCharacter bool
-	at          Position
+	text string
+	// token is the class of its first token.
+	token rune
+	at    Position
 }
 
 // idlNotes is what matters in the annotations before a declaration.
@@ -44,7 +46,7 @@ func (p *idlParser) annotations() (notes idlNotes) {
 }
 
 func (p *idlParser) literal() idlLiteral {
-	literal := idlLiteral{at: p.at, isCharacter: p.kind == scanner.Char}
+	literal := idlLiteral{at: p.at, token: p.kind}
 	if p.text == "-" || p.text == "+" {
 		literal.text = p.next()
 	}
@@ -72,10 +74,7 @@ func (p *idlParser) literal() idlLiteral {
 		}
 		names := p.scopedName()
 		word := names[len(names)-1]
-		if known, ok := p.values[word]; ok {
-			word, literal.isCharacter = known.text, known.isCharacter
-		}
-		literal.text += word
+		literal.text += cmp.Or(p.numbers[word], word)
 	}
 	return literal
 }
@@ -97,8 +96,11 @@ func unescape(quoted string) string {
 
 // evaluate converts a literal to a constant or a default of type t.
 func (p *idlParser) evaluate(literal idlLiteral, t Type) []Value {
+	if t.Kind.IsString() && literal.token != scanner.String {
+		p.failAt(literal.at, "write the string between double quotes")
+	}
 	text := literal.text
-	if r, size := utf8.DecodeRuneInString(text); literal.isCharacter && size == len(text) && !t.Kind.IsString() {
+	if r, size := utf8.DecodeRuneInString(text); literal.token == scanner.Char && size == len(text) && !t.Kind.IsString() {
 		text = strconv.Itoa(int(r))
 	}
 	values := make([]Value, 1)

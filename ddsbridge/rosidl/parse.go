@@ -22,7 +22,7 @@ func parse(name, file, text string) (*Interface, error) {
 	}
 	declared := &Interface{Name: name, Comment: messages[0].Comment, Messages: messages}
 	if _, category, _ := SplitName(name); category == "action" {
-		declared.Messages = append(messages, actionWrappers(name, Position{File: file})...)
+		declared.Messages = append(declared.Messages, actionWrappers(name, Position{File: file})...)
 	}
 	return declared, nil
 }

@@ -154,6 +154,8 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		{"srv/A.srv", "bool a", "1:1: a .srv file has one line of ---"},
 		{"msg/A.msg", strings.Repeat("#", MaxFileSize+1), " file is too large: the limit is 1.0 MiB"},
 		{"msg/A.idl", idl("  q::msg::B x;"), "2:3: unknown type q/msg/B"},
+		{"msg/A.idl", idl("@default(value=NAME) string x;"), "2:16: write the string between double quotes"},
+		{"msg/A.idl", idl("@default(value=1) long x, y;"), "2:25: a member with a default needs"},
 		{"msg/A.idl", idl("long x"), `3:1: expected ;, found "}"`},
 		{"msg/A.idl", idl("long x[2][2];"), "2:10: ROS 2 messages cannot nest arrays"},
 		{"msg/A.idl", idl("sequence<sequence<long> > x;"), "2:10: ROS 2 messages cannot nest arrays"},

@@ -18,6 +18,7 @@ func TestFolderLayouts(t *testing.T) {
 		"src/plain/srv/C.srv":                  "---",
 		"src/plain/msg/._A.msg":                "",
 		"src/plain/msg/A.msg.bak":              "",
+		"src/template/package.xml":             "<package><name>{{",
 		"src/old/COLCON_IGNORE":                "",
 		"src/old/msg/Ignored.msg":              "",
 		"install/COLCON_IGNORE":                "",
@@ -77,7 +78,7 @@ func TestSearchOrder(t *testing.T) {
 
 func TestTwoDefinitionsInOneFolderMustAgree(t *testing.T) {
 	registry := open(t, folder(t, map[string]string{
-		"a/p/msg/Same.msg": "bool x", "b/p/msg/Same.msg": "bool x", "a/p/msg/Other.msg": "bool x", "b/p/msg/Other.msg": "int8 x",
+		"a/p/msg/Same.msg": "bool x", "b/p/msg/Same.msg": "bool\tx # a copy\r\n", "a/p/msg/Other.msg": "bool x", "b/p/msg/Other.msg": "int8 x",
 	}))
 	message(t, registry, "p/Same")
 	if _, err := registry.Message("p/Other"); err == nil || !strings.Contains(err.Error(), "a/p/msg/Other.msg") || !strings.Contains(err.Error(), "b/p/msg/Other.msg") {

@@ -1,15 +1,17 @@
 package rosidl
 
 import (
+	"cmp"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shmctl/shmctl/internal/textfile"
 )
@@ -26,12 +28,9 @@ type walker struct {
 func scanFolder(folder string) (catalogue, error) {
 	s := walker{found: catalogue{}, visited: map[string]bool{}}
 	// The folder may be a package's msg folder, with the package's name one level up.
-	var pkg string
-	if _, ok := parts[filepath.Base(absolute(folder))]; ok {
-		var err error
-		if pkg, err = packageName(filepath.Join(folder, "..")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+	pkg := func() (string, error) { return "", nil }
+	if _, err := os.Stat(filepath.Join(folder, "..", "package.xml")); err == nil && parts[filepath.Base(absolute(folder))] != nil {
+		pkg = packageIn(filepath.Join(folder, ".."))
 	}
 	if err := s.scan(folder, pkg, true); err != nil {
 		return nil, err
@@ -39,8 +38,14 @@ func scanFolder(folder string) (catalogue, error) {
 	return s.found, nil
 }
 
-// scan adds the definitions under dir, which lies in the package pkg if that is not empty.
-func (s *walker) scan(dir, pkg string, top bool) error {
+// packageIn puts off reading a package.xml until a definition needs its name, so that a broken one in
+// a package with no definitions does no harm.
+func packageIn(dir string) func() (string, error) {
+	return sync.OnceValues(func() (string, error) { return packageName(dir) })
+}
+
+// scan adds the definitions under dir. pkg gives the package that dir lies in, or nothing.
+func (s *walker) scan(dir string, pkg func() (string, error), top bool) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -58,9 +63,7 @@ func (s *walker) scan(dir, pkg string, top bool) error {
 		return nil
 	}
 	if has("package.xml") {
-		if pkg, err = packageName(dir); err != nil {
-			return err
-		}
+		pkg = packageIn(dir)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -76,21 +79,25 @@ func (s *walker) scan(dir, pkg string, top bool) error {
 			if err := s.scan(path, pkg, false); err != nil {
 				return err
 			}
-		case mode.IsRegular():
-			if name, ok := definedBy(path, pkg); ok {
-				s.found[name] = append(s.found[name], path)
+		case mode.IsRegular() && isDefinition(path):
+			name, err := pkg()
+			if err != nil {
+				return err
 			}
+			s.found.add(path, name)
 		}
 	}
 	return nil
 }
 
-// definedBy returns the interface that a file defines, if it is a definition.
-func definedBy(path, pkg string) (name string, ok bool) {
+func isDefinition(path string) bool {
+	extension := strings.TrimPrefix(filepath.Ext(path), ".")
+	return extension == "idl" || parts[extension] != nil
+}
+
+// add notes a definition file if it lies where one belongs. Outside a package, its folders name it.
+func (c catalogue) add(path, pkg string) {
 	base, category, _ := strings.Cut(filepath.Base(path), ".")
-	if category != "idl" && parts[category] == nil {
-		return "", false
-	}
 	dir := filepath.Dir(absolute(path))
 	folder := filepath.Base(dir)
 	switch {
@@ -98,13 +105,11 @@ func definedBy(path, pkg string) (name string, ok bool) {
 		category = folder
 	case folder != category && (pkg == "" || parts[folder] != nil):
 		// Installed services also come as srv/Name_Request.msg.
-		return "", false
+		return
 	}
-	if pkg == "" {
-		pkg = filepath.Base(filepath.Dir(dir))
+	if name := cmp.Or(pkg, filepath.Base(filepath.Dir(dir))) + "/" + category + "/" + base; fullName.MatchString(name) {
+		c[name] = append(c[name], path)
 	}
-	name = pkg + "/" + category + "/" + base
-	return name, fullName.MatchString(name)
 }
 
 func absolute(path string) string {
@@ -144,12 +149,19 @@ func (c catalogue) read(name string) (file, text string, err error) {
 		if err != nil {
 			return "", "", err
 		}
-		if i > 0 && string(content) != text {
+		if i == 0 {
+			text = string(content)
+		} else if !slices.Equal(words(string(content)), words(text)) {
 			return "", "", Position{File: file}.errorf("%s is defined differently in %s; search only one of the two, or put a COLCON_IGNORE file in the other's package", name, files[0])
 		}
-		text = string(content)
 	}
 	return files[0], text, nil
+}
+
+var comments = regexp.MustCompile(`#[^\r\n]*`)
+
+func words(definition string) []string {
+	return strings.Fields(comments.ReplaceAllString(definition, ""))
 }
 
 // scanPackage lists what a prefix of AMENT_PREFIX_PATH has installed for a package, or with "*" for all.
@@ -160,10 +172,7 @@ func scanPackage(prefix, pkg string) catalogue {
 		// The pattern is valid, and a folder that cannot be read holds nothing for us.
 		files, _ := fs.Glob(os.DirFS(share), pkg+"/"+category+"/*")
 		for _, file := range files {
-			path := filepath.Join(share, file)
-			if name, ok := definedBy(path, ""); ok {
-				found[name] = append(found[name], path)
-			}
+			found.add(filepath.Join(share, file), "")
 		}
 	}
 	return found
