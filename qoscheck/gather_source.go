@@ -96,7 +96,9 @@ func overridden(e Endpoint, overrides []*Override) []*Endpoint {
 		if changed := o.QoS.Known & e.Site.Overridable; changed != 0 && o.addresses(e.Site) {
 			variant := e
 			variant.QoS, variant.override = e.QoS.With(changed, o.QoS), o
-			endpoints = append(endpoints, &variant)
+			if !slices.ContainsFunc(endpoints, func(other *Endpoint) bool { return other.QoS == variant.QoS }) {
+				endpoints = append(endpoints, &variant)
+			}
 		}
 	}
 	if endpoints == nil {

@@ -1,6 +1,10 @@
 package qoscheck
 
-import "github.com/shmctl/shmctl/ddsbridge/qos"
+import (
+	"encoding/json"
+
+	"github.com/shmctl/shmctl/ddsbridge/qos"
+)
 
 // Policies is a set of the fields of a [qos.Profile].
 type Policies uint16
@@ -127,4 +131,18 @@ func (q QoS) value(policy Policies) any {
 		return "infinite"
 	}
 	return duration.String()
+}
+
+// MarshalJSON writes every policy under the manifest's key, with null for those that are unknown.
+func (q QoS) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	for bit, key := range policyKeys {
+		value, err := json.Marshal(q.value(1 << bit))
+		if err != nil {
+			return nil, err
+		}
+		text = append(append(append(text, `"`+key+`":`...), value...), ',')
+	}
+	text[len(text)-1] = '}'
+	return text, nil
 }

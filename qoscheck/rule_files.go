@@ -4,8 +4,9 @@ import "github.com/shmctl/shmctl/config"
 
 // The rules of findings that are made while files are read.
 const (
-	RuleSyntax     = "syntax"
-	RuleUnreadable = "unreadable"
+	RuleSyntax         = "syntax"
+	RuleUnreadable     = "unreadable"
+	RuleNothingToCheck = "nothing-to-check"
 )
 
 var manifestRule = &Rule{
@@ -31,5 +32,13 @@ var unreadable = &Rule{
 	Explanation: `It cannot be opened, is larger than 16 MiB, is not text, or is a symbolic link that leads nowhere or
 in a circle. Everything else is still checked.
 
-It is a warning, or an error for a path that was named on the command line or in the manifest.`,
+It is a warning, or an error for a manifest or a configuration file.`,
+}
+
+var nothingToCheck = &Rule{
+	Name:    RuleNothingToCheck,
+	Summary: "A path that was asked for is missing, or has nothing that can be checked.",
+	Explanation: `A mistyped path, or a checkout that failed, would otherwise pass.
+
+It is an error, which no setting, baseline or --fail-on hides.`,
 }

@@ -1,10 +1,6 @@
 package qoscheck
 
-import (
-	"fmt"
-
-	"github.com/shmctl/shmctl/internal/finding"
-)
+import "github.com/shmctl/shmctl/config/validate"
 
 var noPool = &Rule{
 	Name:    "no-pool",
@@ -15,12 +11,7 @@ when the manifest names a pool configuration of its own, with config under [roud
 It is an error.`,
 	apply: func(c *checker) {
 		for _, topic := range c.pools.Homeless {
-			c.report(scope{topic: topic}, finding.Finding{
-				Severity: finding.Error,
-				Position: topic.Position,
-				Message:  fmt.Sprintf("a message of %s can have %d bytes, and with its header it fits no pool of %s", topic.Name, c.pools.sizes[topic].Max, c.pools.file),
-				Fix:      "add a larger pool; shmctl plan gives its size and its count",
-			})
+			c.report(scope{topic: topic}, validate.NoPool(topic, c.pools.sizes, c.pools.file))
 		}
 	},
 }

@@ -1,5 +1,12 @@
 package qoscheck
 
+import (
+	"maps"
+	"slices"
+
+	"github.com/shmctl/shmctl/config/validate"
+)
+
 // A Rule is one kind of finding. Its name does not change between releases.
 type Rule struct {
 	Name string
@@ -10,9 +17,12 @@ type Rule struct {
 	apply func(*checker)
 }
 
+const configExplanation = `It is about a configuration file, which check judges as shmctl validate does: an error is what Cyclone
+DDS or RouDi refuses, and a warning is what they silently misread.`
+
 // Rules returns every rule, worst first.
 func Rules() []*Rule {
-	return []*Rule{
+	rules := []*Rule{
 		// Silent loss.
 		qosIncompatible, mixedEligibility, latchedTopic, typeMismatch, nameTooLong,
 		// Crashes.
@@ -24,8 +34,16 @@ func Rules() []*Rule {
 		// Copies.
 		notPOD, zeroCopy,
 		// Files that disagree, or cannot be read.
-		manifestMismatch, undeclaredTopic, overrideIgnored, manifestRule, unknownRule, syntaxError, unreadable,
+		manifestMismatch, undeclaredTopic, overrideIgnored, manifestRule, unknownRule, syntaxError, unreadable, nothingToCheck,
 	}
+	// Those of shmctl validate come last.
+	configRules := validate.Rules()
+	for _, name := range slices.Sorted(maps.Keys(configRules)) {
+		if !slices.ContainsFunc(rules, func(rule *Rule) bool { return rule.Name == name }) {
+			rules = append(rules, &Rule{Name: name, Summary: configRules[name], Explanation: configExplanation})
+		}
+	}
+	return rules
 }
 
 // RuleNames lists the names of [Rules].

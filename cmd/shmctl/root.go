@@ -16,5 +16,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newTypesCommand(), newGenCommand())
 	root.AddCommand(newPlanCommand())
 	root.AddCommand(newValidateCommand())
+	root.AddCommand(newCheckCommand())
 	return root
 }

@@ -3,12 +3,14 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/renameio/v2"
@@ -39,10 +41,15 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
+	// With room for all of it a file takes one read, which counts in a tree of thousands.
+	var buffer bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		buffer.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+	}
+	if _, err := buffer.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
 	}
+	raw := buffer.Bytes()
 	if int64(len(raw)) > limit {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("%w: the limit is %s", ErrTooLarge, humanize.IBytes(uint64(limit)))}
 	}
@@ -52,6 +59,9 @@ func ReadRaw(path string, limit int64) ([]byte, error) {
 // Decode removes a byte order mark and converts the UTF-16 that one announces. Text without a mark
 // is returned as it is.
 func Decode(raw []byte) ([]byte, error) {
+	if len(raw) > 0 && raw[0] < utf8.RuneSelf {
+		return raw, nil // No mark starts so, and the copy is spared.
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
 }

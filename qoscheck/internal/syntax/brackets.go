@@ -9,7 +9,7 @@ import (
 type bracket struct {
 	// close is 0 when nothing closes it.
 	open, close int
-	// statements says that a semicolon, or braces with one, stand directly inside.
+	// statements says that a semicolon stands directly inside.
 	statements bool
 }
 
@@ -37,9 +37,6 @@ func (m *masker) closing(at int) {
 		m.open = m.open[:len(m.open)-1]
 		if m.Code[top.open] == want {
 			top.close = at
-			if top.statements && want == '{' {
-				m.semicolon()
-			}
 			return
 		}
 		m.unclosed(top)

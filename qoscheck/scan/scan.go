@@ -1,0 +1,159 @@
+// Package scan finds the publishers, subscriptions, services and actions in C++ and Python source, and
+// the qos_overrides in parameter files. It needs no build and runs nothing.
+//
+// A file is first searched for the words that create an endpoint, and most have none. In the others,
+// the statements with those words are parsed, and their arguments evaluated: a name is followed through
+// the function that uses it (flow.go), then to its member, global or parameter (shared.go, lookup.go,
+// functions.go, python.go). An expression has a set of values, one for each path, and whatever cannot
+// be followed is unknown.
+package scan
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/shmctl/shmctl/internal/finding"
+	"github.com/shmctl/shmctl/internal/textfile"
+	"github.com/shmctl/shmctl/qoscheck"
+	"github.com/shmctl/shmctl/qoscheck/internal/syntax"
+)
+
+// A Package is a folder with a package.xml.
+type Package struct{ Name, Dir string }
+
+// A File is one to scan.
+type File struct {
+	Path string
+	// Package is nil outside any.
+	Package *Package
+	// Test marks code that runs in tests.
+	Test bool
+	// Partial says that the files around it are not scanned, so what it includes is looked for on the disk.
+	Partial bool
+}
+
+// A Result is what one file holds.
+type Result struct {
+	qoscheck.Source
+	// Findings say why the file, or a part of it, could not be read.
+	Findings []finding.Finding
+}
+
+// Handles reports whether a path has the extension of a file that [Files] reads.
+func Handles(path string) bool { return isCPP(path) || extension(path) == ".py" || IsParameters(path) }
+
+// Files scans files in parallel, and returns a result for each. A path that is neither C++ nor YAML is
+// read as Python. The only error is that of ctx.
+func Files(ctx context.Context, files []File) ([]Result, error) {
+	sources := make([]*source, len(files))
+	for i, file := range files {
+		sources[i] = &source{File: file}
+	}
+	index := newIndex(sources)
+	results := make([]Result, len(files))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() {
+			w := worker{index: index}
+			defer w.parser.Close()
+			for i := next.Add(1) - 1; i < int64(len(files)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				results[i] = w.scan(sources[i])
+			}
+		})
+	}
+	workers.Wait()
+	return results, ctx.Err()
+}
+
+type worker struct {
+	index  *index
+	parser syntax.Parser
+}
+
+func (w *worker) scan(s *source) Result {
+	text, err := textfile.Read(s.Path, qoscheck.MaxFileSize)
+	if err == nil && bytes.IndexByte(text, 0) >= 0 {
+		err = errors.New("it is not text: it has NUL bytes")
+		text = bytes.ReplaceAll(text, []byte{0}, []byte{' '})
+	}
+	var result Result
+	switch {
+	case IsParameters(s.Path):
+		result = scanParameters(s.File, text)
+	default:
+		if words := triggersIn(text, s.language()); len(words) > 0 {
+			s.read.Do(func() { s.content = text })
+			result = newFinder(&w.parser, w.index, s).run(words)
+		}
+	}
+	if err != nil {
+		result.Findings = append(result.Findings, Unreadable(s.Path, err))
+	}
+	return result
+}
+
+// Unreadable returns the warning for a path that could not be checked.
+func Unreadable(path string, err error) finding.Finding {
+	if cause, hasPath := errors.AsType[*fs.PathError](err); hasPath {
+		err = cause.Err
+	}
+	return finding.Finding{Rule: qoscheck.RuleUnreadable, Severity: finding.Warning, Position: finding.Position{File: path}, Message: fmt.Sprintf("not checked in full: %v", err)}
+}
+
+// triggers holds the words without which no statement creates an endpoint.
+var triggers = map[string]bool{
+	"create_publisher": true, "create_subscription": true, "create_lifecycle_publisher": true,
+	"create_generic_publisher": true, "create_generic_subscription": true,
+	"create_camera_publisher": true, "create_camera_subscription": true,
+	"create_service": true, "create_client": true, "create_server": true, "ActionServer": true, "ActionClient": true,
+	"TransformListener": true, "TransformBroadcaster": true, "StaticTransformBroadcaster": true,
+	"Subscriber": true, "SubscriberFilter": true, "subscribe": true, "subscribeCamera": true, "advertise": true, "advertiseCamera": true,
+}
+
+// anchors holds a part of every trigger. Each starts with a rare letter, at which a search is fastest.
+var anchors = map[syntax.Language][]string{
+	syntax.CPP:    {"create_", "bscribe", "vertise", "Listener", "Broadcaster"},
+	syntax.Python: {"create_", "bscribe", "Action", "Listener", "Broadcaster"},
+}
+
+// onlyNamed reports whether a trigger is plainly neither called nor the type of an object: it is in
+// prose, in an include, or in the type of a pointer.
+func onlyNamed(text []byte, word syntax.Span) bool {
+	after := syntax.After(text, word.End)
+	switch {
+	case len(after) == 0:
+		return true
+	case after[0] == '>':
+		return syntax.FirstWord(syntax.After(after, 1)) != ""
+	case text[word.Start] > 'Z', string(text[word.Start:word.End]) == filterSubscriber:
+		return after[0] != '(' && after[0] != '<' && after[0] != '/'
+	}
+	return false
+}
+
+// triggersIn returns the triggers that stand in a text, be it in a comment.
+func triggersIn(text []byte, language syntax.Language) []string {
+	var words []string
+	for _, anchor := range anchors[language] {
+		for from := 0; ; {
+			i := bytes.Index(text[from:], []byte(anchor))
+			if i < 0 {
+				break
+			}
+			word := syntax.WordAround(text, from+i)
+			if name := text[word.Start:word.End]; triggers[string(name)] && !slices.Contains(words, string(name)) && !onlyNamed(text, word) {
+				words = append(words, string(name))
+			}
+			from = word.End
+		}
+	}
+	return words
+}
