@@ -17,5 +17,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newPlanCommand())
 	root.AddCommand(newValidateCommand())
 	root.AddCommand(newCheckCommand())
+	root.AddCommand(newInitCommand(), newUpCommand(), newEnvCommand(), newExecCommand(), newDoctorCommand())
+	root.AddCommand(newSampleCommand(), newGuardCommand(), newPrefixCommand())
 	return root
 }

@@ -73,3 +73,14 @@ func (m machine) has(i Interface) bool {
 		return (i.Name == "" || i.Name == l.name) && (err != nil || address == l.prefix.Addr() || address == l.prefix.Masked().Addr())
 	})
 }
+
+// AbsentInterfaces returns the required interfaces that this machine lacks or has down, and the names
+// of those that it has.
+func (c *Config) AbsentInterfaces() (absent []Interface, present []string, err error) {
+	links, err := thisMachine()
+	for _, l := range links {
+		present = append(present, l.name)
+	}
+	absent = slices.DeleteFunc(c.Interfaces(), func(i Interface) bool { return i.Optional || i.Automatic || links.has(i) })
+	return absent, slices.Compact(present), err
+}

@@ -79,3 +79,6 @@ func processURI(p Process, links machine) (URI, error) {
 	}
 	return uri, nil
 }
+
+// FromProcessURI reports whether a value of CYCLONEDDS_URI has the item that ProcessURI adds.
+func FromProcessURI(uri string) bool { return earlierOverlay.MatchString(uri) }

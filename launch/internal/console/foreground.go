@@ -16,7 +16,7 @@ import (
 )
 
 // Foreground returns the connection for a command that runs as if we were not there: it reads our
-// input, and its bytes pass unchanged. At a terminal it gets one of its own, with job control.
+// input and, without a Rewrite, its bytes pass unchanged. At a terminal it gets one of its own.
 func (c *Console) Foreground(source Source) func(*exec.Cmd) (supervise.Streams, error) {
 	return func(cmd *exec.Cmd) (supervise.Streams, error) {
 		f := &foreground{console: c, source: source}
@@ -26,6 +26,12 @@ func (c *Console) Foreground(source Source) func(*exec.Cmd) (supervise.Streams, 
 		}
 		return f, nil
 	}
+}
+
+// HasKeyboard reports whether the input of a foreground command is a terminal.
+func (c *Console) HasKeyboard() bool {
+	stdin, ok := c.options.Stdin.(*os.File)
+	return ok && terminal.IsTerminal(stdin)
 }
 
 type foreground struct {
@@ -38,7 +44,7 @@ type foreground struct {
 func (f *foreground) connect(cmd *exec.Cmd) error {
 	options := f.console.options
 	stdin, _ := options.Stdin.(*os.File)
-	keyboard := stdin != nil && terminal.IsTerminal(stdin)
+	keyboard := f.console.HasKeyboard()
 	if stdin != nil {
 		cmd.Stdin = stdin
 	}
@@ -76,10 +82,12 @@ func (f *foreground) relay(open func() (*stream, error), to io.Writer) (*stream,
 	}
 	f.streams = append(f.streams, s)
 	watcher, screen := f.console.newPrinter(f.source.Name, nil, false), f.console.locked(to)
-	watcher.source = f.source
+	if watcher.source = f.source; f.source.Rewrite != nil {
+		watcher.screen, watcher.label, watcher.colour = screen, "", terminal.ColourFor(to)
+	}
 	f.console.pumps.Go(func() {
 		s.pump(func(data []byte) {
-			if len(data) > 0 {
+			if len(data) > 0 && watcher.screen == nil {
 				_, _ = screen.Write(data) // a failing screen must not stall the process
 			}
 			watcher.deliver(data)

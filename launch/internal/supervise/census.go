@@ -77,3 +77,14 @@ func markOf(proc procfs.Proc) string {
 	}
 	return ""
 }
+
+// NameOf returns the name under which a process was started by a supervisor, or else nothing. It
+// returns nothing for the descendants of such a process too.
+func NameOf(pid int) string {
+	proc, err := procfs.NewProc(pid)
+	if found, ok := lookUp(pid); err != nil || !ok || found.group != pid {
+		return ""
+	}
+	_, name, _ := strings.Cut(markOf(proc), "/")
+	return name
+}

@@ -85,6 +85,7 @@ func (s *stopper) press(signal unix.Signal) {
 		for _, member := range s.living {
 			if !sent[member.pid] && s.due(signal, member, led, first) {
 				sent[member.pid] = true
+				DropCache(member.pid)
 				_ = unix.Kill(member.pid, signal)       // it may just have ended
 				_ = unix.Kill(member.pid, unix.SIGCONT) // a stopped process handles nothing
 			}

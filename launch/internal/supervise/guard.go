@@ -56,9 +56,9 @@ type journal struct {
 
 // startGuard runs this program again with args, out of reach of the terminal and of signals to
 // our process group.
-func startGuard(args []string) (*journal, error) {
+func startGuard(args []string, files []*os.File) (*journal, error) {
 	guard := exec.Command("/proc/self/exe", args...)
-	guard.Args[0] = os.Args[0]
+	guard.Args[0], guard.ExtraFiles = os.Args[0], files
 	guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	pipe, err := guard.StdinPipe()
 	if err == nil {

@@ -26,9 +26,10 @@ const (
 type Process struct {
 	Name string
 	// Path is the program, and Args its arguments with its own name first.
-	Path  string
-	Args  []string
-	Env   []string
+	Path string
+	Args []string
+	// Env is asked at each start.
+	Env   func() []string
 	Dir   string
 	Files []*os.File // from descriptor 3 on
 

@@ -72,7 +72,7 @@ func (u *unit) runOnce(stop <-chan struct{}) (exit *ExitError, drained <-chan st
 func (u *unit) command(mark string) *exec.Cmd {
 	cmd := &exec.Cmd{
 		Path: u.Path, Args: u.Args, Dir: u.Dir, ExtraFiles: u.Files,
-		Env: append(slices.Clip(u.Env), markVariable+"="+mark),
+		Env: append(slices.Clip(u.Env()), markVariable+"="+mark),
 		// Not a session: its leader would take the first serial port it opens for its terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}

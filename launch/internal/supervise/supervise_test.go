@@ -44,7 +44,7 @@ const idle = "; while :; do sleep 0.02; done"
 func (b bench) shell(name, script string) Process {
 	return Process{
 		Name: name, Path: "/bin/sh", Args: []string{"sh", "-c", `note() { echo "$@" >> notes; }; ` + script},
-		Env: os.Environ(), Dir: b.dir, StopTimeout: testenv.Patience,
+		Env: os.Environ, Dir: b.dir, StopTimeout: testenv.Patience,
 	}
 }
 

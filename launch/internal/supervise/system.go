@@ -18,6 +18,8 @@ type Options struct {
 	Log zerolog.Logger
 	// GuardArgs make this same program call Guard on its standard input.
 	GuardArgs []string
+	// GuardFiles stay open, from descriptor 3 on, for as long as the guard lives.
+	GuardFiles []*os.File
 	// Hurry, when closed, kills whatever is still stopping.
 	Hurry <-chan struct{}
 	// Ready is called when every process is ready, and Stopping before the first is told to stop.
@@ -52,7 +54,7 @@ func Run(ctx context.Context, processes []Process, options Options) error {
 	if err != nil {
 		return err
 	}
-	if s.journal, err = startGuard(options.GuardArgs); err != nil {
+	if s.journal, err = startGuard(options.GuardArgs, options.GuardFiles); err != nil {
 		return err
 	}
 	defer s.journal.dismiss()

@@ -1,0 +1,113 @@
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shmctl/shmctl/config"
+	"github.com/shmctl/shmctl/internal/ament"
+	"github.com/shmctl/shmctl/internal/environ"
+)
+
+// ownName, as a process's program, means the shmctl that is running, wherever it is installed.
+const ownName = "shmctl"
+
+// A program is a file to execute and its arguments, its own name first.
+type program struct {
+	path string
+	args []string
+}
+
+// resolve finds what a process runs, in the process's own environment and folder.
+func resolve(p *config.Process, env environ.List) (program, error) {
+	if info, err := os.Stat(p.Dir); err != nil || !info.IsDir() {
+		return program{}, fmt.Errorf("its working folder %s does not exist", p.Dir)
+	}
+	args, err := commandOf(p, ament.From(env))
+	if err != nil {
+		return program{}, err
+	}
+	return find(args, env, p.Dir)
+}
+
+func commandOf(p *config.Process, index ament.Index) (args []string, err error) {
+	var file string
+	switch {
+	case len(p.Command) > 0:
+		return p.Command, nil
+	case p.Launch == "":
+		file, err = index.Executable(p.Package, p.Executable)
+		return append([]string{file}, p.Args...), err
+	case p.Package != "":
+		file, err = index.LaunchFile(p.Package, p.Launch)
+	default:
+		if _, err = os.Stat(p.Launch); err == nil {
+			file, err = filepath.Abs(p.Launch)
+		}
+	}
+	return append([]string{"ros2", "launch", file}, p.Args...), err
+}
+
+// find searches as a shell would, but with env's PATH and from dir, which os/exec cannot.
+func find(args []string, env environ.List, dir string) (program, error) {
+	name := args[0]
+	if name == ownName {
+		self, err := os.Executable()
+		return program{self, args}, err
+	}
+	if strings.Contains(name, "/") {
+		path := from(dir, name)
+		return program{path, args}, runnable(path)
+	}
+	for _, folder := range filepath.SplitList(cmp.Or(env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
+		if path := from(dir, filepath.Join(folder, name)); runnable(path) == nil {
+			return program{path, args}, nil
+		}
+	}
+	hint := ""
+	switch {
+	case name == "ros2":
+		hint = "; source your ROS 2 installation's setup.bash"
+	case strings.ContainsAny(name, " \t"):
+		hint = "; no shell reads a command, so give each argument by itself"
+	case runnable(from(dir, name)) == nil:
+		hint = fmt.Sprintf("; write ./%s for the one in %s", name, from(dir, "."))
+	}
+	return program{}, fmt.Errorf("%q is not in PATH%s", name, hint)
+}
+
+// from returns the absolute form of a path that starts from dir.
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	absolute, _ := filepath.Abs(filepath.Join(dir, path)) // without a working folder nothing is found
+	return absolute
+}
+
+func runnable(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist", path)
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("%s is a folder", path)
+	case unix.Access(path, unix.X_OK) != nil:
+		return fmt.Errorf("%s is not executable; chmod +x it", path)
+	}
+	return nil
+}
+
+// become replaces this process with the program.
+func (p program) become(env environ.List) error {
+	return fmt.Errorf("run %s: %w", p.path, unix.Exec(p.path, p.args, env))
+}
