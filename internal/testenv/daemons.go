@@ -21,7 +21,7 @@ func (d Daemon) Start(t testing.TB, flags ...string) *Process {
 	var daemon *Process
 	if d == Stock {
 		// On a loaded machine stock's 1.5 s watchdog would evict healthy clients.
-		daemon = Start(t, Program(t, "iox-roudi"), append([]string{"-m", "off"}, flags...)...)
+		daemon = Start(t, Iceoryx(t, "iox-roudi"), append([]string{"-m", "off"}, flags...)...)
 	} else {
 		daemon = Start(t, Shmctl(t), append([]string{"roudi"}, flags...)...)
 	}

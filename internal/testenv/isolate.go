@@ -29,7 +29,7 @@ func Isolate(t *testing.T) bool {
 	if os.Getenv(isolatedVariable) != "" {
 		return true
 	}
-	args := []string{"-test.v", "-test.run=" + exactly(t.Name())}
+	args := []string{"-test.v", "-test.run=" + withinSelection(t.Name())}
 	if deadline, ok := t.Deadline(); ok {
 		// Time out first, so that the inner stacks are the ones printed.
 		args = append(args, "-test.timeout="+min(time.Until(deadline)*9/10, 5*time.Minute).String())
@@ -56,10 +56,16 @@ func Isolate(t *testing.T) bool {
 	return false
 }
 
-func exactly(testName string) string {
+// withinSelection returns a pattern for one test, and for those of its subtests that -run selects.
+func withinSelection(testName string) string {
 	parts := strings.Split(testName, "/")
 	for i, part := range parts {
 		parts[i] = "^" + regexp.QuoteMeta(part) + "$"
+	}
+	// With alternatives, it is not plain which of them the levels below belong to.
+	if selection := flag.Lookup("test.run").Value.String(); !strings.Contains(selection, "|") {
+		levels := strings.Split(selection, "/")
+		parts = append(parts, levels[min(len(parts), len(levels)):]...)
 	}
 	return strings.Join(parts, "/")
 }

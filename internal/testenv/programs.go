@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -59,9 +60,14 @@ func GoProgram(t testing.TB, folder string) string {
 	t.Helper()
 	program := filepath.Join(cacheDir(t), "go", folder, filepath.Base(folder))
 	defer lockBuild(t, program)()
-	build(t, moduleRoot(t), "go", "build", "-o", program, "./"+folder)
-	return program
+	if _, done := builtByThisProcess.Load(program); !done {
+		build(t, moduleRoot(t), "go", "build", "-o", program, "./"+folder)
+		builtByThisProcess.Store(program, true)
+	}
+	return runnable(t, program)
 }
+
+var builtByThisProcess sync.Map
 
 // Peer builds testdata/peers/NAME.c or NAME.cpp against the installed iceoryx and returns the
 // program's path. If NAME.idl lies beside it, it is a Cyclone DDS program and can include "NAME.h".
@@ -74,19 +80,16 @@ func Peer(t testing.TB, name string) string {
 	inputs, _ := filepath.Glob(source + ".*")
 	headers, _ := filepath.Glob(filepath.Join(folder, "*.h"))
 	if newerThan(program, append(inputs, headers...)) {
-		return program
+		return runnable(t, program)
 	}
 
-	iceoryx, _ := filepath.Glob("/usr/include/iceoryx/v2.0.*")
-	if len(iceoryx) == 0 {
-		Missing(t, "iceoryx's headers (make peers installs them)")
-	}
 	workDir := filepath.Dir(program)
-	args := []string{"-O2", "-Wall", "-pthread", "-isystem", iceoryx[0], "-I", workDir, "-o", program}
-	compiler := "cc"
+	args := append(iceoryxFlags(t), "-O2", "-Wall", "-pthread", "-I", workDir, "-o", program)
+	language := "gcc"
 	if exists(source + ".cpp") {
-		compiler = "c++"
-		args = append(args, "-std=c++17", "-fno-access-control", source+".cpp", "-liceoryx_posh", "-liceoryx_hoofs", "-liceoryx_platform")
+		language = "g++"
+		args = append(args, "-std=c++17", "-fno-access-control", source+".cpp",
+			"-liceoryx_posh_gateway", "-liceoryx_posh", "-liceoryx_hoofs", "-liceoryx_platform")
 	} else {
 		args = append(args, source+".c")
 	}
@@ -96,14 +99,14 @@ func Peer(t testing.TB, name string) string {
 	} else if strings.HasPrefix(name, "dds") {
 		args = append(args, "-lddsc")
 	}
-	build(t, workDir, Program(t, compiler), append(args, "-liceoryx_binding_c")...)
-	return program
+	build(t, workDir, compiler(t, language), append(args, "-liceoryx_binding_c")...)
+	return runnable(t, program)
 }
 
 func build(t testing.TB, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), goEnvironment(t)...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, output)
 	}
@@ -146,12 +149,12 @@ func moduleRoot(t testing.TB) string {
 	return ""
 }
 
-// cacheDir holds the programs built for this checkout.
+// cacheDir holds the programs built for this checkout and target.
 func cacheDir(t testing.TB) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	must(t, err)
-	dir := filepath.Join(cache, "shmctl-test", fmt.Sprintf("%.8x", sha256.Sum256([]byte(moduleRoot(t)))))
+	dir := filepath.Join(cache, "shmctl-test", fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, moduleRoot(t), iceoryxPrefix, emulated))))
 	must(t, os.MkdirAll(dir, 0o755))
 	return dir
 }
