@@ -97,7 +97,7 @@ func (s site) cure(c *Config) cure {
 	case transport != "udp" && transport != "udp6":
 		return fallback("the transport is %s, and reliable delivery beside shared memory is mended only for UDP", transport)
 	case c.top.is("Compatibility/ManySocketsMode", "none"):
-		return fallback("with ManySocketsMode none, Cyclone cannot use a second interface, and shared memory counts as one")
+		return fallback("Cyclone cannot start with both ManySocketsMode none and shared memory")
 	case c.top.is("General/RedundantNetworking", "true"), networks == 0 && (selected != nil || network == nil):
 		return cure{redundant: true}
 	case c.top.is("Compatibility/ManySocketsMode", "many", "true"):

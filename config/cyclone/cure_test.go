@@ -59,13 +59,14 @@ func (n node) start(t *testing.T, args string) *testenv.Process {
 	return testenv.StartCommand(t, cmd)
 }
 
-// exchange sends count samples and requires each of them, once and in order.
+// exchange sends count samples and requires each of them, once and in order. It waits for traffic and
+// not for the match, because until a reader with shared memory has answered, Cyclone's writer assumes
+// that it has everything (writer_add_connection).
 func exchange(t *testing.T, from, to node, count int, writerQoS, readerQoS string) (writer, reader *testenv.Process) {
 	t.Helper()
 	shared := fmt.Sprintf(" count=%d ", count)
-	writer, reader = from.start(t, "pub hold=1 probe=1"+shared+writerQoS), to.start(t, "sub"+shared+readerQoS)
-	reader.Expect("^ready")
-	testenv.Eventually(t, "the match", func() bool { return strings.Contains(reader.Output(), "matched 1") })
+	writer, reader = from.start(t, "pub probe=1"+shared+writerQoS), to.start(t, "sub"+shared+readerQoS)
+	reader.Expect("^probed")
 	writer.Say("")
 	for i := range count {
 		if got := reader.Expect(`^got (\d+)`)[1]; got != fmt.Sprint(i) {
@@ -229,8 +230,9 @@ func testCure(t *testing.T, s setup, daemon testenv.Daemon) {
 		}
 		local := node{here, append(slices.Clip(s.env), "CYCLONEDDS_URI="+uri), strings.Fields(s.args)}
 		mixedPairs(t, local, local)
-		if bytes := udpBytesForFrames(t, local); (bytes > frameSize/2) != (uncured != "") {
-			t.Errorf("%d bytes went over UDP beside %d in shared memory", bytes, frames*frameSize)
+		bytes := udpBytesForFrames(t, local)
+		if t.Logf("%d bytes went over UDP beside %d in shared memory", bytes, frames*frameSize); (bytes > frameSize/2) != (uncured != "") {
+			t.Error("that is on the wrong side of half a frame")
 		}
 		// A process with only the user's own configuration.
 		plain := node{here, append(slices.Clip(s.env), "CYCLONEDDS_URI="+base), local.args}
@@ -250,6 +252,23 @@ func testCure(t *testing.T, s setup, daemon testenv.Daemon) {
 		if strings.HasPrefix(name, "net") && (bytes > 300) != slices.Contains(s.uses, name) {
 			t.Errorf("%d bytes went through %s; the interfaces in use are %q", bytes, name, s.uses)
 		}
+	}
+}
+
+func TestCureRecoversLostPackets(t *testing.T) {
+	for _, name := range []string{"loopback", "one network"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if !testenv.Isolate(t) {
+				return
+			}
+			setups[name].build(t)
+			startDaemon(t, testenv.Ours)
+			uri, _ := routes["uri"](t, setup{}, "")
+			reliable := node{env: []string{"CYCLONEDDS_URI=" + uri}}
+			lossy := node{env: []string{"CYCLONEDDS_URI=" + uri + ",<Internal><Test><XmitLossiness>50"}} // of 1000
+			exchange(t, lossy, reliable, 200, "depth=200", "depth=all")
+		})
 	}
 }
 

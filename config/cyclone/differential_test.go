@@ -122,7 +122,7 @@ func TestGrammarHasCyclonesSettingsAndDefaults(t *testing.T) {
 var sampleValues = []string{
 	"", "x", "true", "FALSE", "default", "any", "auto", "none", "inf", "nan", "0", "-0", "1", "-1", "-2", "+7", " 7", "7 ", "1.5", "1e3", "0x10",
 	"120", "121", "255", "256", "1000", "1001", "65535", "65536", "3600000", "3600001", "2147483647", "2147483648", "4294967295", "4294967296", "99999999999999999999",
-	"0 s", "1s", "1  s", "1\ts", "1 S", "99 ms", "100ms", "1.000000001 s", "1 hr", "61 min", "2 day", "-0.4 ns", "-1 ms", ".5 s", "5. us", "1e400 s", "0x1p3 ms", "inf s", "0.0", "1e",
+	"0 s", "1s", "1  s", "1\ts", "1 S", "99 ms", "100ms", "1.000000001 s", "1 hr", "61 min", "2 day", "-0.4 ns", "-1 ms", ".5 s", "5. us", "1e400 s", "0x1p3 ms", "inf s", "0.0", "1e", "0x1ps",
 	"64kB", "63 KiB", "1 KB", "1.99 GiB", "2 GB", "0x10B", "1 Mb",
 	"udp6", "tcp", "raweth", "many", "minimal", "writers", "adaptive", "realtime", "strict", "fancy", "1.2", "warn", "warning", "finest",
 	"spdp,ssm", "spdp, asm", "-asm", "true,", "default,spdp", "whc,all", "shm,-data", "*", "eth*", "lo,eth0",

@@ -158,6 +158,7 @@ func TestStartFailuresAgreeWithCyclone(t *testing.T) {
 		four + shmOn: false,
 		"<General><ExternalNetworkMask>255.0.0.0":                                  true,
 		shmOn + "<General><ExternalNetworkMask>255.0.0.0":                          false,
+		shmOn + "<Compat><ManySocketsMode>none":                                    false,
 		shmOn + "<General><Transport>none":                                         false,
 		"<Internal><Watermarks><WhcHigh>10 kB":                                     false,
 		"<Internal><Watermarks><WhcHigh>10 kB</><WhcHighInit>default":              true,

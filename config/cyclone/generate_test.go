@@ -179,9 +179,11 @@ func FuzzProcessURI(f *testing.F) {
 			t.Skip("reading such a file may block")
 		}
 		before := cyclone.CheckURI(user, cyclone.Options{})
+		// An unclosed <! or <? swallows what is added, and then the only promise is a right value or an error.
+		mayBeOpen := strings.ContainsAny(user, "?!")
 		uri, err := processURI(user, on)
 		if err != nil {
-			if before.Accepted() && !finding.Any(before.Findings, finding.Warning) && !strings.ContainsAny(user, "?!") {
+			if before.Accepted() && !finding.Any(before.Findings, finding.Warning) && !mayBeOpen {
 				t.Fatal(err)
 			}
 			return
@@ -198,7 +200,7 @@ func FuzzProcessURI(f *testing.F) {
 			}
 		}
 		flipped, _ := processURI(uri.Value, !on)
-		if again, err := processURI(flipped.Value, on); again != uri {
+		if again, err := processURI(flipped.Value, on); again != uri && !mayBeOpen {
 			t.Fatalf("%v\nbecame\n%v, %v", uri, again, err)
 		}
 	})

@@ -67,6 +67,9 @@ func (r *reader) judgeSharedMemory() {
 	if !top.is("General/ExternalNetworkMask", "0.0.0.0") {
 		r.cannotStart(top.place("General/ExternalNetworkMask"), "ExternalNetworkMask needs a single interface, and shared memory counts as a second", "remove the mask, or turn shared memory off")
 	}
+	if top.is("Compatibility/ManySocketsMode", "none") {
+		r.cannotStart(top.place("Compatibility/ManySocketsMode"), "it crashes on shared memory with ManySocketsMode none", "remove ManySocketsMode")
+	}
 	if top.is("General/Transport", "none") {
 		r.cannotStart(top.place("General/Transport"), "shared memory needs a transport for discovery", "remove Transport, and select the interface lo to stay on this machine")
 	}

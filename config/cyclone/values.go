@@ -99,7 +99,7 @@ func commaList(item valueKind) valueKind {
 var (
 	spacedComma   = regexp.MustCompile(`\s*,\s*`)
 	integerPrefix = regexp.MustCompile(`^[\s\v]*([-+]?\d+)`)
-	decimalPrefix = regexp.MustCompile(`(?i)^[\s\v]*([-+]?(?:0x(?:[\da-f]+\.?[\da-f]*|\.[\da-f]+)(?:p[-+]?\d+)?|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?))(?:e[-+]?)?`)
+	decimalPrefix = regexp.MustCompile(`(?i)^[\s\v]*([-+]?(?:0x(?:[\da-f]+\.?[\da-f]*|\.[\da-f]+)(?:p[-+]?\d*)?|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d*)?))`)
 )
 
 // scanInteger reads a whole text as a decimal integer, clamped to 64 bits.
@@ -179,8 +179,11 @@ func quantity(what string, units []unit, assumed, least, most int64) valueKind {
 			return refusal()
 		}
 		digits, name := strings.ToLower(match[1]), strings.TrimLeft(text[len(match[0]):], " ")
+		// C takes an exponent with no digits, and a hexadecimal number with no exponent.
 		if strings.Contains(digits, "x") && !strings.Contains(digits, "p") {
 			digits += "p0"
+		} else if strings.TrimRight(digits, "ep+-") != digits {
+			digits += "0"
 		}
 		number, _ := strconv.ParseFloat(digits, 64)
 		i := slices.IndexFunc(units, func(u unit) bool { return u.name == name || name == "" && (number == 0 || u.factor == assumed) })

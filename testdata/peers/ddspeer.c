@@ -10,8 +10,8 @@
 //   size=64        bytes of data in a blob; period=1 is the milliseconds between samples
 //   readers=1      readers that a publisher waits for
 //   hold=1         wait for a line of input before sending, or before taking
-//   probe=1        first have an empty sample acknowledged, which no subscriber reports: a volatile
-//                  reader on UDP skips whatever was written before its first heartbeat
+//   probe=1        as hold, but send empty samples meanwhile. A subscriber prints "probed" for the
+//                  first and counts none. After that, no sample can be lost to a late connection
 //
 // Both print "ready shm=0|1" once their endpoint exists, and "matched N" as peers come and go, which
 // may be first. A publisher prints "sent N" and stays until its input closes. A subscriber prints
@@ -100,7 +100,8 @@ static bool read_line(void) {
   return false;
 }
 
-static bool input_closed(int wait_ms) { return poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, wait_ms) > 0 && !read_line(); }
+static bool has_input(int wait_ms) { return poll(&(struct pollfd){.fd = 0, .events = POLLIN}, 1, wait_ms) > 0; }
+static bool input_closed(void) { return has_input(0) && !read_line(); }
 
 static void publish(dds_entity_t writer) {
   while (dds_get_matched_subscriptions(writer, NULL, 0) < number("readers", "1")) dds_sleepfor(DDS_MSECS(2));
@@ -109,10 +110,10 @@ static void publish(dds_entity_t writer) {
   ddspeer_Blob blob = {.data = {._maximum = size, ._length = size, ._buffer = malloc(size + 1)}};
   ddspeer_Plain plain = {.number = PROBE};
   if (is("probe", "1")) {
-    must(dds_write(writer, is("type", "plain") ? (void *)&plain : (void *)&(ddspeer_Blob){.number = PROBE}), "write the probe");
-    must(dds_wait_for_acks(writer, DDS_INFINITY), "wait for the probe");
+    while (!has_input(5)) must(dds_write(writer, is("type", "plain") ? (void *)&plain : (void *)&(ddspeer_Blob){.number = PROBE}), "write a probe");
+    read_line();
   }
-  for (; count ? sent < count : !input_closed(0); sent++) {
+  for (; count ? sent < count : !input_closed(); sent++) {
     blob.number = plain.number = sent;
     memset(blob.data._buffer, (int)sent, size);
     memset(plain.data, (int)sent, sizeof plain.data);
@@ -134,15 +135,18 @@ static void subscribe(dds_entity_t reader) {
   if (is("hold", "1")) read_line();
   dds_entity_t waitset = must(dds_create_waitset(dds_get_participant(reader)), "create a wait set");
   must(dds_waitset_attach(waitset, dds_create_readcondition(reader, DDS_ANY_STATE), 0), "attach the reader");
-  int count = number("count", "10"), received = 0;
-  while (count ? received < count : !input_closed(0)) {
+  int count = number("count", "10"), received = 0, probes = 0;
+  while (count ? received < count : !input_closed()) {
     void *sample = NULL;
     dds_sample_info_t info;
     if (must(dds_take(reader, &sample, &info, 1, 1), "take") == 0) {
       dds_waitset_wait(waitset, NULL, 0, DDS_MSECS(50));
       continue;
     }
-    info.valid_data = info.valid_data && *(uint32_t *)sample != PROBE;
+    if (info.valid_data && *(uint32_t *)sample == PROBE) {
+      if (probes++ == 0) puts("probed");
+      info.valid_data = false;
+    }
     if (info.valid_data && is("type", "plain")) {
       const ddspeer_Plain *plain = sample;
       report(plain->number, plain->data, sizeof plain->data);
