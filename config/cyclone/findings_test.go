@@ -222,6 +222,7 @@ func TestLimits(t *testing.T) {
 		"<Disc><Tag>" + strings.Repeat("${A:-", 30) + strings.Repeat("}", 30): "nested too deeply",
 		"<Disc><Tag>" + strings.Repeat("${BIG}", 200):                         "more than 10 MiB",
 		"<Disc>" + strings.Repeat("<x/>", 1e4):                                "only the first 200",
+		"<Domain Id='1'>" + strings.Repeat("<a>“</a>", 1e5) + "”":             "the quote is not closed",
 	} {
 		findings := cyclone.CheckURI(uri, cyclone.Options{Env: []string{"BIG=" + strings.Repeat("x", 1e5)}}).Findings
 		if len(findings) > 201 || !slices.ContainsFunc(findings, func(f finding.Finding) bool { return strings.Contains(f.Message, want) }) {

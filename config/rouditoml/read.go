@@ -64,6 +64,10 @@ type reader struct {
 func read(name string, raw []byte) *reader {
 	r := &reader{}
 	r.file = r.Open(name, raw, "RouDi")
+	if at := strings.IndexByte(r.file.Text, '\r'); at >= 0 && !strings.Contains(r.file.Text, "\n") {
+		r.Error(r.file.At(at), "roudi-syntax", "lines end with a carriage return alone, so RouDi sees one line", "save the file with LF or CRLF line ends")
+		return r
+	}
 	root, err := parse(r.file.Text)
 	if err != nil {
 		r.Error(r.file.At(err.offset), "roudi-syntax", err.message, err.fix)

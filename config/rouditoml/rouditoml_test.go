@@ -82,6 +82,17 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestInvisibleCausesAreNamed(t *testing.T) {
+	for want, text := range map[string]string{
+		"LF or CRLF":         strings.ReplaceAll("# pools\n"+head+pool(8, 1), "\n", "\r"),
+		"non-breaking space": head + pool("\u00a08", 1),
+	} {
+		if _, findings := rouditoml.Check("f", []byte(text)); len(findings) != 1 || !strings.Contains(findings[0].Fix, want) {
+			t.Errorf("got %v, want %q", findings, want)
+		}
+	}
+}
+
 func TestPoolOver4GiB(t *testing.T) {
 	for count, want := range map[int]string{4095: "", 4096: "warning pool-over-4gib 8"} {
 		if _, findings := rouditoml.Check("f", []byte(head+pool(8, 1)+pool(1<<20, count))); summary(findings) != want {

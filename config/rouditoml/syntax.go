@@ -2,7 +2,9 @@ package rouditoml
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -28,7 +30,7 @@ type node struct {
 	// keyAt is where the node is named; start and end enclose its value or, for a table with a
 	// header, its lines and the comments directly above them.
 	keyAt, start, end int
-	inline            bool
+	inline, hasScalar bool
 	value             any
 	items             []*node
 	keys              []string // in the order written
@@ -40,6 +42,7 @@ func (n *node) set(key string, value *node) *node {
 		n.fields = map[string]*node{}
 	}
 	n.keys = append(n.keys, key)
+	n.hasScalar = n.hasScalar || value.kind == scalarNode
 	n.fields[key] = value
 	return value
 }
@@ -196,21 +199,12 @@ func (p *parser) header(root *node) *node {
 		default:
 			p.fail(at, fmt.Sprintf("%s is already a value", part), "remove or rename one of the two")
 		}
-		if last && !holdsOnlyTables(table) {
+		// cpptoml takes a table that holds only tables for one that has not been defined itself.
+		if last && (table.hasScalar || table.fields == nil) {
 			p.fail(at, fmt.Sprintf("the table %s is defined twice", name), "merge the two, or use double brackets for each one of a list")
 		}
 	}
 	return table
-}
-
-// holdsOnlyTables is how cpptoml tells a table that exists only as the parent of others.
-func holdsOnlyTables(table *node) bool {
-	for _, field := range table.fields {
-		if field.kind == scalarNode {
-			return false
-		}
-	}
-	return len(table.fields) > 0
 }
 
 func (p *parser) assignment(table *node) {
@@ -272,7 +266,7 @@ func (p *parser) array(array *node) {
 func sameType(first, item *node) bool {
 	_, floats := first.value.(float64)
 	_, integer := item.value.(int64)
-	return floats && integer || first.kind == item.kind && fmt.Sprintf("%T", first.value) == fmt.Sprintf("%T", item.value)
+	return floats && integer || first.kind == item.kind && reflect.TypeOf(first.value) == reflect.TypeOf(item.value)
 }
 
 func (p *parser) inlineTable(table *node) {
@@ -295,7 +289,15 @@ var (
 )
 
 func (p *parser) scalar() *node {
-	literal := scalarText.FindString(p.text[p.pos:])
+	// Nearly every value is a plain number.
+	rest := p.text[p.pos:]
+	if end := strings.IndexAny(rest, " \t\r\n,]}#"); end > 0 && '1' <= rest[0] && rest[0] <= '9' {
+		if number, err := strconv.ParseInt(rest[:end], 10, 64); err == nil {
+			p.pos += end
+			return &node{keyAt: p.pos - end, start: p.pos - end, end: p.pos, value: number}
+		}
+	}
+	literal := scalarText.FindString(rest)
 	scalar := &node{keyAt: p.pos, start: p.pos, end: p.pos + len(literal)}
 	p.pos = scalar.end
 	var decoded struct{ Value any }

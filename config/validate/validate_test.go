@@ -1,9 +1,17 @@
 package validate_test
 
 import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shmctl/shmctl/config/validate"
+	"github.com/shmctl/shmctl/internal/testenv"
 )
 
 func TestRecognise(t *testing.T) {
@@ -23,4 +31,37 @@ func TestRecognise(t *testing.T) {
 			t.Errorf("%s with %q: got %v", file.path, file.head, got)
 		}
 	}
+}
+
+// The readers name their rules where they report them, so the list is held to their source.
+func TestRulesAreListedAndDocumented(t *testing.T) {
+	reported := regexp.MustCompile(`(?:\.(?:Error|Warn|Info|finding)\(.*?, |Rule: )"([a-z0-9-]+)"`)
+	found := map[string]bool{}
+	for _, folder := range []string{"cyclone", "rouditoml", "internal/source", "validate"} {
+		paths, _ := filepath.Glob(testenv.Path(t, "config", folder, "*.go"))
+		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+			for _, match := range reported.FindAllStringSubmatch(read(t, path), -1) {
+				found[match[1]] = true
+			}
+		}
+	}
+	delete(found, "no-pool") // one of check's
+	if got, want := slices.Sorted(maps.Keys(validate.Rules())), slices.Sorted(maps.Keys(found)); !slices.Equal(got, want) {
+		t.Errorf("listed %v\nreported %v", got, want)
+	}
+	manual := read(t, testenv.Path(t, "docs", "configuration.md"))
+	for name, summary := range validate.Rules() {
+		if row := fmt.Sprintf("| `%s` | %s |", name, summary); !strings.Contains(manual, row) {
+			t.Errorf("the manual lacks %s", row)
+		}
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -65,6 +65,9 @@ func (p Place) finding(severity finding.Severity, rule, message, fix string) fin
 		_, start := p.File.line(p.Offset)
 		line, _, _ := strings.Cut(p.File.Text[start:], "\n")
 		found.Excerpt = finding.Excerpt([]byte(line), found.Column)
+		if severity == finding.Error && strings.Contains(found.Excerpt, "\u00a0") {
+			found.Fix += "; note that this line has a non-breaking space, as text copied from a web page often does"
+		}
 	}
 	return found
 }

@@ -30,6 +30,7 @@ func (t token) is(text string) bool { return t.kind == otherToken && t.text == t
 const (
 	blanks     = " \t\v\r\n"
 	cdataStart = "<![CDATA["
+	maxRescans = 16
 )
 
 // quotes pairs what may open an attribute's value with what closes it.
@@ -41,6 +42,8 @@ type scanner struct {
 	inline   bool
 	comments []Comment
 	err      *Error
+	// quotedBytes counts the bytes scanned between quotes, to keep the time linear.
+	quotedBytes int
 }
 
 func (s *scanner) fail(at int, message, fix string) token {
@@ -118,7 +121,8 @@ func (s *scanner) next() token {
 	for _, pair := range quotes {
 		if s.take(pair[0]) {
 			raw, closed := s.through(pair[1])
-			if !closed {
+			// Text that starts with a quote is scanned as far as the quote's end, however far that is.
+			if s.quotedBytes += len(raw); !closed || s.quotedBytes > maxRescans*len(s.text) {
 				return s.fail(at, "the quote is not closed", "end the value with "+pair[1])
 			}
 			return token{quotedToken, at, s.unescape(raw, at+len(pair[0]))}
