@@ -153,7 +153,11 @@ var setups = map[string]setup{
 	"many sockets": {cables: 1, user: file("<Compatibility><ManySocketsMode>many</ManySocketsMode></Compatibility>"), uses: []string{"net0"}, uncured: "ManySocketsMode"},
 }
 
-func (s setup) build(t *testing.T) (here, there testenv.Host) {
+// here is the test's own host.
+var here testenv.Host
+
+// build lays the cables and returns the second host.
+func (s setup) build(t *testing.T) (there testenv.Host) {
 	t.Helper()
 	there = testenv.NewHost(t)
 	for i := range s.cables {
@@ -171,7 +175,7 @@ func (s setup) build(t *testing.T) (here, there testenv.Host) {
 		interfaces, err := net.Interfaces()
 		return err == nil && !slices.ContainsFunc(interfaces, func(i net.Interface) bool { return strings.HasPrefix(i.Name, "net") && i.Flags&net.FlagRunning == 0 })
 	})
-	return here, there
+	return there
 }
 
 // The two ways in which the cure reaches a process. Each returns CYCLONEDDS_URI.
@@ -216,7 +220,7 @@ func TestCureUnderStockRouDi(t *testing.T) {
 }
 
 func testCure(t *testing.T, s setup, daemon testenv.Daemon) {
-	here, there := s.build(t)
+	there := s.build(t)
 	startDaemon(t, daemon)
 	base := ""
 	if s.user != "" {

@@ -58,18 +58,20 @@ func fragmentFor(g *grammar, setting *rule, value string) string {
 				continue
 			}
 			onPath := strings.HasPrefix(setting.path+"/", part.path+"/")
-			if !onPath && !((inItem || r.isList) && (part.isRequired || part.name == "Authentication")) {
+			needed := (inItem || r.isList) && (part.isRequired || part.name == "Authentication")
+			if !onPath && !needed {
 				continue
 			}
 			text := "recv" // a name that a thread may have too
 			if part == setting {
 				text = value
 			}
-			if part.isAttribute {
+			switch {
+			case part.isAttribute:
 				attributes += fmt.Sprintf(` %s="%s"`, part.name, text)
-			} else if part == setting || part.isRequired {
+			case part == setting || part.isRequired:
 				content += fmt.Sprintf("<%s>%s</%[1]s>", part.name, text)
-			} else {
+			default:
 				content += write(part, inItem || r.isList)
 			}
 		}

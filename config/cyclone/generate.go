@@ -185,11 +185,11 @@ func addPlugin(added overlay, user userConfig) {
 		options += "LOG_LEVEL=" + strings.ToUpper(level.text) + ";"
 	}
 	if locator := top.get("SharedMemory/Locator").text; locator != "" {
-		options += "LOCATOR="
+		var packed strings.Builder
 		for digits := range strings.SplitSeq(strings.Trim(locator, "[]"), ":") {
-			options += escape(fmt.Sprintf("%02s", digits))
+			fmt.Fprintf(&packed, "%02s", digits)
 		}
-		options += ";"
+		options += "LOCATOR=" + escape(packed.String()) + ";"
 	}
 	descend(added.block("any"), pluginPath).Attr = attrs("type", "iox", "config", options)
 }

@@ -44,7 +44,6 @@ func (c *Config) Interfaces() []Interface {
 		return selected
 	}
 	old := c.top.get(oldInterfacePath)
-	var byName, byAddress bool
 	seen := map[string]bool{}
 	for word := range strings.SplitSeq(old.text, ",") {
 		next := Interface{Name: word, Position: old.at.Line(), at: old.at}
@@ -52,9 +51,9 @@ func (c *Config) Interfaces() []Interface {
 			next.Name, next.Address = "", word
 		}
 		// Cyclone takes a name after an address, or an address after a name, for a repetition.
-		isAddress := next.Address != ""
-		if key := strings.ToLower(word); !seen[key] && !(isAddress && byName) && !(!isAddress && byAddress) {
-			selected, seen[key], byName, byAddress = append(selected, next), true, !isAddress, isAddress
+		sameForm := selected == nil || (selected[0].Address == "") == (next.Address == "")
+		if key := strings.ToLower(word); sameForm && !seen[key] {
+			selected, seen[key] = append(selected, next), true
 		}
 	}
 	return selected
