@@ -18,6 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newValidateCommand())
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newInitCommand(), newUpCommand(), newEnvCommand(), newExecCommand(), newDoctorCommand())
+	root.AddCommand(newTopCommand())
 	root.AddCommand(newSampleCommand(), newGuardCommand(), newPrefixCommand())
 	return root
 }

@@ -41,10 +41,14 @@ func Open(domain string) (*Inspector, error) {
 	return &Inspector{domain: d, pids: pidFinder{domain: d}}, nil
 }
 
-// Snapshot looks at the system, following the daemon to new segments after a restart. It fails with
-// [ErrNoDaemon], [ErrChanged] or [os.ErrPermission], among others, and may be called again after any.
+// Snapshot looks at the system, following the daemon to new segments after a restart. A daemon that
+// removes its segments is shown once more, as Stopped. Snapshot fails with [ErrNoDaemon], [ErrChanged]
+// or [os.ErrPermission], among others, and may be called again after any.
 func (in *Inspector) Snapshot() (snapshot *Snapshot, err error) {
 	if in.view != nil && !in.view.current() {
+		if _, err := os.Lstat(in.domain.Management()); errors.Is(err, os.ErrNotExist) {
+			return in.lastLook()
+		}
 		if err := in.Close(); err != nil {
 			return nil, err
 		}
@@ -55,11 +59,25 @@ func (in *Inspector) Snapshot() (snapshot *Snapshot, err error) {
 		}
 		in.generation++
 	}
-	snapshot = &Snapshot{Time: time.Now()}
+	return in.look()
+}
+
+func (in *Inspector) look() (*Snapshot, error) {
+	snapshot := &Snapshot{Time: time.Now()}
 	if err := surviveFaults(func() error { in.read(snapshot); return nil }); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
 	return snapshot, nil
+}
+
+// lastLook reads segments that have been removed, and then lets their memory go.
+func (in *Inspector) lastLook() (*Snapshot, error) {
+	snapshot, err := in.look()
+	if err != nil {
+		return nil, err
+	}
+	snapshot.Daemon.Pid, snapshot.Daemon.Stopped = 0, true
+	return snapshot, in.Close()
 }
 
 func (in *Inspector) read(snapshot *Snapshot) {
@@ -69,7 +87,7 @@ func (in *Inspector) read(snapshot *Snapshot) {
 	s.readGates()
 	s.link()
 	s.readHeaders()
-	snapshot.Pools, snapshot.Ports = s.tally(), s.ports()
+	snapshot.Pools, snapshot.Ports, snapshot.Departed = s.tally(), s.ports(), s.departed
 	snapshot.Processes = in.pids.identify(s.runtimes())
 	snapshot.Daemon = in.pids.daemon(v)
 	snapshot.Daemon.Generation = in.generation

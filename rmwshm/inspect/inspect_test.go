@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"errors"
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/shmctl/shmctl/internal/testenv"
@@ -121,7 +122,63 @@ func TestFollowsTheDaemonThroughItsLife(t *testing.T) {
 
 		roudi.Signal(os.Interrupt)
 		roudi.Wait()
+		expect(t, "last look", must(in.Snapshot()).Daemon.Stopped, true)
 		_, err = in.Snapshot()
 		expect(t, "after", errors.Is(err, inspect.ErrNoDaemon), true)
+	})
+}
+
+func TestRemembersTheLastSampleOfASenderThatLeft(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		daemon.Start(t)
+		in := open(t)
+		publisher := must(rmwshm.NewPublisher[rmwshm.Bytes](connect(t, "camera"), camera))
+		must(in.Snapshot())
+		publish(t, publisher, 70_000)
+		expect(t, "close", publisher.Close(), nil)
+		var departed []*inspect.Port
+		testenv.Eventually(t, "the port to go", func() bool {
+			departed = must(in.Snapshot()).Departed
+			return len(departed) > 0
+		})
+		expect(t, "largest", departed[0].Samples.Largest, 70_000)
+		expect(t, "later", len(must(in.Snapshot()).Departed), 0)
+	})
+}
+
+func TestListsAProcessWithoutPorts(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		daemon.Start(t)
+		in, rt := open(t), connect(t, "idle")
+		testenv.Eventually(t, "the process", func() bool { return len(must(in.Snapshot()).Processes) == 1 })
+		expect(t, "pid", must(in.Snapshot()).Processes[0].Pid, os.Getpid())
+		expect(t, "close", rt.Close(), nil)
+		testenv.Eventually(t, "its going", func() bool { return len(must(in.Snapshot()).Processes) == 0 })
+	})
+}
+
+func TestCountsTheLossesOfAStockSubscriber(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		daemon.Start(t)
+		expect(t, "setenv", os.Setenv("CYCLONEDDS_URI", "<SharedMemory><Enable>true</Enable></SharedMemory>"), nil) //nolint:usetesting // the test is parallel, and has the process to itself
+		peer := testenv.Peer(t, "ddspeer")
+		reader := testenv.Start(t, peer, "sub", "depth=3", "count=0")
+		writer := testenv.Start(t, peer, "pub", "count=20", "size=100", "hold=1")
+		reader.Expect("matched 1")
+		writer.Expect("matched 1")
+		reader.Signal(syscall.SIGSTOP)
+		var status syscall.WaitStatus
+		must(syscall.Wait4(reader.Pid(), &status, syscall.WUNTRACED, nil))
+		writer.Say("go")
+		writer.Expect("sent 20")
+
+		s := must(open(t).Snapshot())
+		sender, receiver := portOf(t, s, inspect.Publisher), portOf(t, s, inspect.Subscriber)
+		expect(t, "lost", receiver.Lost, 17)
+		expect(t, "holdings", receiver.Holdings, inspect.Holdings{Queued: 3})
+		expect(t, "reader", receiver.Process.Pid, reader.Pid())
+		expect(t, "watched", receiver.Watcher != 0, true)
+		expect(t, "size", sender.Samples.Latest, 112)
+		expect(t, "encoding", sender.Samples.Encoding, inspect.Serialized)
 	})
 }

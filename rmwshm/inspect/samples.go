@@ -19,6 +19,11 @@ func (s *scan) readHeaders() {
 			senders[p.ID] = &p.Port
 		}
 	}
+	for _, p := range s.departed {
+		if senders[p.ID] == nil {
+			senders[p.ID] = p
+		}
+	}
 	newest := map[*Port]uint64{}
 	for _, segment := range s.space.Segments {
 		if segment.File == nil {

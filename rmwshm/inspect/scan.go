@@ -19,6 +19,7 @@ type scan struct {
 	// byQueue has ports by the offset that senders list them under, byPlace by their own.
 	byQueue, byPlace map[uint64]*foundPort
 	holdings         []holding
+	departed         []*Port
 	// processList is iox-roudi's publisher of its processes.
 	processList *knownPort
 }
@@ -57,6 +58,11 @@ func (s *scan) readPorts() {
 				s.processList = k
 			}
 		})
+	}
+	for at, k := range s.known {
+		if now := known[at]; (now == nil || now.id != k.id) && k.Sender != nil && k.spec.Runtime != shm.DaemonName {
+			s.departed = append(s.departed, &Port{Kind: k.Kind, ID: k.id, Service: Service(k.spec.Service.Topic)})
+		}
 	}
 	s.known = known
 }

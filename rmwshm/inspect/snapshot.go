@@ -16,6 +16,9 @@ type Snapshot struct {
 	Pools     []*Pool
 	Ports     []*Port
 	Processes []*Process
+	// Departed are the senders that have gone since the previous Snapshot, with what their last samples
+	// left behind. Only Kind, ID, Service and Samples are set.
+	Departed []*Port
 }
 
 // Daemon describes the RouDi that made the segments.
@@ -24,7 +27,7 @@ type Daemon struct {
 	Stock bool
 	// Pid is 0 if the daemon cannot be seen from this PID namespace.
 	Pid int
-	// Stopped says that the daemon has died and left its segments. Connected clients go on without it.
+	// Stopped says that the daemon has ended, and this is what it left. Connected clients go on without it.
 	Stopped bool
 	// Generation counts the sets of segments that the Inspector has seen. Port ids start again with each.
 	Generation int

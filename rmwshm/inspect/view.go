@@ -65,6 +65,9 @@ func (v *view) identify(management *shm.File) (l *layout.Layout, segmentsAt uint
 		return v.ours.Layout, v.ours.SegmentsAt, nil
 	}
 	if !errors.Is(err, catalog.ErrStock) {
+		if shm.At[catalog.Header](management.Region, 0).Complete.Load() == 0 {
+			err = errStarting
+		}
 		return nil, 0, err
 	}
 	// iox-roudi fills its segment, and reading a hole would give it memory.

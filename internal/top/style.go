@@ -1,0 +1,87 @@
+package top
+
+import (
+	"math"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+)
+
+// A tone is what a piece of text means. The colours are the terminal's own, so they suit its theme.
+type tone uint8
+
+const (
+	plain tone = iota
+	quiet
+	strong
+	good
+	warning
+	alarm
+	accent
+	selected
+	focused
+)
+
+// A palette says whether text is styled.
+type palette bool
+
+func (p palette) paint(t tone, text string) string {
+	if !p || t == plain || text == "" {
+		return text
+	}
+	style := lipgloss.NewStyle()
+	switch t {
+	case quiet:
+		style = style.Faint(true)
+	case strong:
+		style = style.Bold(true)
+	case good:
+		style = style.Foreground(lipgloss.Green)
+	case warning:
+		style = style.Foreground(lipgloss.Yellow)
+	case alarm:
+		style = style.Foreground(lipgloss.Red).Bold(true)
+	case accent:
+		style = style.Foreground(lipgloss.Cyan).Bold(true)
+	case selected:
+		style = style.Reverse(true)
+	case focused:
+		style = style.Foreground(lipgloss.Cyan).Bold(true).Reverse(true)
+	}
+	return style.Render(text)
+}
+
+// toneOf says how much a share of something limited should worry.
+func toneOf(share float64) tone {
+	switch {
+	case share >= 0.9:
+		return alarm
+	case share >= 0.7:
+		return warning
+	}
+	return plain
+}
+
+// A gauge shows a share in use now, and the greatest so far.
+type gauge struct{ share, peak float64 }
+
+const gaugeWidth = 24
+
+func gaugeCell(share, peak float64) cell {
+	return cell{text: strings.Repeat(" ", gaugeWidth), order: share, gauge: &gauge{share, peak}}
+}
+
+// draw never shows some as none, nor nearly all as all.
+func (g *gauge) draw(width int, colour palette) string {
+	cells := func(share float64) int {
+		if share >= 1 {
+			return width
+		}
+		return min(int(math.Ceil(share*float64(width))), width-1)
+	}
+	now := cells(g.share)
+	peak := max(cells(g.peak), now)
+	return colour.paint(max(toneOf(g.share), good), strings.Repeat("█", now)) +
+		colour.paint(max(toneOf(g.peak), good), strings.Repeat("░", peak-now)) +
+		colour.paint(quiet, strings.Repeat("·", width-peak))
+}
