@@ -178,7 +178,7 @@ func TestCountsTheLossesOfAStockSubscriber(t *testing.T) {
 		expect(t, "holdings", receiver.Holdings, inspect.Holdings{Queued: 3})
 		expect(t, "reader", receiver.Process.Pid, reader.Pid())
 		expect(t, "watched", receiver.Watcher != 0, true)
-		expect(t, "size", sender.Samples.Latest, 112)
+		expect(t, "size", sender.Samples.Latest, 108)
 		expect(t, "encoding", sender.Samples.Encoding, inspect.Serialized)
 	})
 }
