@@ -21,14 +21,26 @@ func (w *walker) findMentions() {
 	if file.Language == syntax.CPP && !w.declaresLocally(w.body, w.name) {
 		w.bare, w.own = true, true
 	}
-	if !w.own {
+	if w.own {
+		w.writers = w.sharedVariable(w.variable, w.body).writersByName(w.body)
+		for name := range w.writers {
+			w.mentions = append(w.mentions, within(file.Mentions(name), w.body.Span)...)
+		}
+		slices.Sort(w.mentions)
+	}
+	if len(w.mentions) == 0 {
 		return
 	}
-	w.writers = w.sharedVariable(variable{w.name, w.member}, w.body).writersByName(w.body)
-	for name := range w.writers {
-		w.mentions = append(w.mentions, within(file.Mentions(name), w.body.Span)...)
+	// A jump matters only where the state can still change.
+	changing := syntax.Span{Start: w.mentions[0], End: w.mentions[len(w.mentions)-1]}
+	if w.own {
+		changing.Start = w.body.Start
 	}
-	slices.Sort(w.mentions)
+	w.stops = slices.Clone(w.mentions)
+	for _, jump := range []string{"break", "continue", "return", "throw", "raise"} {
+		w.stops = append(w.stops, within(file.Mentions(jump), changing)...)
+	}
+	slices.Sort(w.stops)
 }
 
 // mayChange tells from the text around a mention whether its statement is worth parsing.
@@ -61,28 +73,34 @@ func mayChange(file *syntax.File, offset int, name string) bool {
 
 // declaresLocally reports whether a C++ function has a parameter or a variable of that name.
 func (e *evaluator) declaresLocally(function *syntax.Statement, name string) bool {
+	return len(e.localDeclarations(function, name)) > 0 || len(within(function.File.Mentions(name), function.Parameters)) > 0
+}
+
+func (e *evaluator) localDeclarations(function *syntax.Statement, name string) []declaration {
+	key := traceKey{function, variable{name: name}}
+	found, known := e.locals[key]
+	if known {
+		return found
+	}
 	file := function.File
 	for _, offset := range within(file.Mentions(name), function.Span) {
 		before := syntax.Before(file.Code, offset)
-		if len(before) == 0 || bytes.HasSuffix(before, []byte("->")) || strings.IndexByte("&*>,[:", before[len(before)-1]) < 0 && syntax.LastWord(before) == "" {
+		followsType := len(before) > 0 && !bytes.HasSuffix(before, []byte("->")) && (strings.IndexByte("&*>,[:", before[len(before)-1]) >= 0 || syntax.LastWord(before) != "")
+		if !followsType || !mayChange(file, offset, name) {
 			continue
 		}
-		if offset < function.Parameters.End && offset >= function.Parameters.Start {
-			return true
-		}
-		if !mayChange(file, offset, name) {
-			continue
-		}
-		exprs, _ := e.parse(file.At(offset))
+		s := file.At(offset)
+		exprs, _ := e.parse(s)
 		for _, top := range exprs {
 			for expr := range top.All() {
-				if expr.Form == syntax.Declare && expr.Text == name {
-					return true
+				if expr.Form == syntax.Declare && expr.Text == name && expr.Offset == offset {
+					found = append(found, declaration{s, expr})
 				}
 			}
 		}
 	}
-	return false
+	e.locals[key] = found
+	return found
 }
 
 // head applies a simple statement, or the head of another, and reports whether it declares the variable.

@@ -17,6 +17,7 @@ type evaluator struct {
 	declarations map[lookupKey][]declaration
 	shared       map[sharedKey]*sharedVariable
 	signatures   map[functionKey][]parameterList
+	locals       map[traceKey][]declaration
 }
 
 const (

@@ -26,7 +26,8 @@ type finder struct {
 func newFinder(parser *syntax.Parser, index *index, s *source) *finder {
 	e := &evaluator{
 		parser: parser, unit: newUnit(index, s), steps: stepsPerByte * len(s.text()),
-		declarations: map[lookupKey][]declaration{}, shared: map[sharedKey]*sharedVariable{}, signatures: map[functionKey][]parameterList{},
+		declarations: map[lookupKey][]declaration{}, shared: map[sharedKey]*sharedVariable{},
+		signatures: map[functionKey][]parameterList{}, locals: map[traceKey][]declaration{},
 	}
 	return &finder{frame: e.newFrame(nil, nil), source: s, file: e.unit.main, nodes: map[any]*qoscheck.Node{}}
 }

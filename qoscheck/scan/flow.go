@@ -126,12 +126,14 @@ type walker struct {
 	variable
 	// mentions holds the offsets in body at which something may happen to the variable.
 	mentions []int
+	// stops adds the jumps, which decide where a state flows.
+	stops []int
 	// bare and own say whether the variable is meant by its name alone, and by this->name.
 	bare, own bool
 	// writers holds the other functions that change it.
 	writers map[string]*syntax.Statement
-	// broken collects the states with which the innermost loop or switch is left early.
-	broken state
+	// broken and continued collect the states at the innermost loop's or switch's break and continue.
+	broken, continued state
 }
 
 func within(offsets []int, span syntax.Span) []int {
@@ -188,11 +190,11 @@ func (w *walker) block(parent *syntax.Statement, in state) state {
 	return w.leave(parent, now)
 }
 
-// next returns the index of the first statement from i on that mentions the variable. Those between are
+// next returns the index of the first statement from i on with a stop in it. Those between are
 // not visited, which keeps a function with many variables from costing their number squared.
 func (w *walker) next(body []*syntax.Statement, i int) int {
 	for i < len(body) {
-		rest := w.mentions[sort.SearchInts(w.mentions, body[i].Start):]
+		rest := w.stops[sort.SearchInts(w.stops, body[i].Start):]
 		if len(rest) == 0 {
 			break
 		}
@@ -215,6 +217,9 @@ func (w *walker) leave(block *syntax.Statement, now state) state {
 		if syntax.FirstWord(last.Head()) == "return" {
 			w.exit = w.exit.join(now)
 		}
+		return state{}
+	case last.Kind == syntax.Break && syntax.FirstWord(last.Head()) == "continue":
+		w.continued = w.continued.join(now)
 		return state{}
 	case last.Kind == syntax.Break:
 		w.broken = w.broken.join(now)
@@ -304,18 +309,17 @@ func (w *walker) nested(s *syntax.Statement, in state) state {
 
 // loop walks a body until another round adds nothing, and gives up on a value that keeps changing.
 func (w *walker) loop(s *syntax.Statement, in state) state {
-	outer := w.broken
-	defer func() { w.broken = outer }()
+	broken, continued := w.broken, w.continued
+	defer func() { w.broken, w.continued = broken, continued }()
 	const rounds = 3
-	for round := 0; ; round++ {
-		w.broken = state{}
-		out := w.block(s, in).join(w.broken)
-		next := in.join(out)
-		if next.equal(in) || round == rounds {
-			return next
+	for round := 1; ; round++ {
+		w.broken, w.continued = state{}, state{}
+		next := in.join(w.block(s, in)).join(w.continued)
+		if next.equal(in) || round > rounds {
+			return next.join(w.broken)
 		}
-		if in = next; round == rounds-1 || w.steps < 0 {
-			in, round = state{values: values{w.resolve(next).agreement()}}, rounds-1
+		if in = next; round == rounds || w.steps < 0 {
+			in, round = state{values: anything}, rounds
 		}
 	}
 }

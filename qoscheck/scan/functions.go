@@ -100,7 +100,7 @@ func (f *frame) defaultOf(list parameterList, position int) (values, bool) {
 		}
 	}
 	for _, other := range lists {
-		if len(other.parameters) == len(list.parameters) && ownerOf(other.statement) == ownerOf(list.statement) && len(other.parameters[position].Args) > 0 {
+		if len(other.parameters) == len(list.parameters) && sameScope(other.statement, list.statement) && len(other.parameters[position].Args) > 0 {
 			parameter, where := other.parameters[position], other.statement
 			if where.File.Language == syntax.Python {
 				where = &syntax.Statement{File: where.File, Parent: where.Parent, Span: where.Span}
@@ -109,6 +109,12 @@ func (f *frame) defaultOf(list parameterList, position int) (values, bool) {
 		}
 	}
 	return nil, false
+}
+
+// sameScope reports whether two statements are in one class or namespace, going by its simple name.
+func sameScope(a, b *syntax.Statement) bool {
+	first, second := scopeOf(a), scopeOf(b)
+	return len(first) == 0 && len(second) == 0 || len(first) > 0 && len(second) > 0 && first[len(first)-1] == second[len(second)-1]
 }
 
 // passed returns what a call with args, made at a statement, passes for a parameter.

@@ -43,7 +43,7 @@ func (f *frame) construct(name string, types, args []*syntax.Expr, at *syntax.St
 		if len(args) == 0 {
 			return values{profileOf(preset)}, true
 		}
-		return withHistory(values{profileOf(preset)}, f.eval(args[0], at)), true
+		return withHistory(values{profileOf(preset)}, f.depthOrProfile(args[0], at)), true
 	}
 	if unit, isUnit := chronoClasses[last]; isUnit {
 		return f.sum(at, term{argument(args, 0, ""), unit}), true
@@ -105,7 +105,7 @@ func withHistory(profiles, histories values) values {
 
 // rclcppQoS evaluates QoS(depth), QoS(history), QoS(history, profile) and the copy constructor.
 func (f *frame) rclcppQoS(args []*syntax.Expr, at *syntax.Statement) values {
-	first := f.eval(argument(args, 0, ""), at)
+	first := f.depthOrProfile(argument(args, 0, ""), at)
 	if len(args) > 1 {
 		return withHistory(f.eval(args[1], at), first)
 	}

@@ -12,6 +12,8 @@ type sharedVariable struct {
 	variable
 	// declarations is empty for a Python member, which needs none.
 	declarations []declaration
+	// class is the Python class through which it is used.
+	class *syntax.Statement
 	// constructors are those of its class, and writers the functions that change it or call one that does.
 	constructors, writers []*syntax.Statement
 	// settled is what it can be once its object is constructed.
@@ -58,7 +60,8 @@ func (e *evaluator) sharedVariable(v variable, at *syntax.Statement) *sharedVari
 	e.shared[key] = shared
 	files, owners := []*syntax.File{at.File}, []string{}
 	if python {
-		for _, class := range e.pythonLineage(at.Enclosing(syntax.Class)) {
+		shared.class = at.Enclosing(syntax.Class)
+		for _, class := range e.pythonLineage(shared.class) {
 			files, owners = append(files, class.File), append(owners, class.Name)
 		}
 	} else {
@@ -182,12 +185,12 @@ func (f *frame) outside(v variable, at *syntax.Statement) values {
 	}
 	if shared.settled == nil {
 		shared.settled = anything
-		shared.settled = f.settle(shared, at)
+		shared.settled = f.settle(shared)
 	}
 	return shared.settled
 }
 
-func (f *frame) settle(shared *sharedVariable, at *syntax.Statement) values {
+func (f *frame) settle(shared *sharedVariable) values {
 	var constructed values
 	for _, constructor := range shared.constructors {
 		// A Python constructor stands for those of its bases too.
@@ -196,7 +199,7 @@ func (f *frame) settle(shared *sharedVariable, at *syntax.Statement) values {
 		}
 	}
 	if len(constructed) == 0 {
-		constructed = f.declaredValue(shared, at)
+		constructed = f.declaredValue(shared)
 	}
 	all := constructed
 	for _, writer := range shared.writers {
@@ -213,9 +216,9 @@ func (f *frame) settle(shared *sharedVariable, at *syntax.Statement) values {
 	return all
 }
 
-func (f *frame) declaredValue(shared *sharedVariable, at *syntax.Statement) values {
-	if at.File.Language == syntax.Python {
-		return f.classAttribute(at.Enclosing(syntax.Class), shared.name)
+func (f *frame) declaredValue(shared *sharedVariable) values {
+	if shared.class != nil {
+		return f.classAttribute(shared.class, shared.name)
 	}
 	return f.valueOfAll(shared.declarations)
 }
@@ -223,12 +226,11 @@ func (f *frame) declaredValue(shared *sharedVariable, at *syntax.Statement) valu
 // beforeConstructor returns what a member is when the body of a constructor starts.
 func (f *frame) beforeConstructor(shared *sharedVariable, constructor *syntax.Statement) values {
 	if constructor.File.Language == syntax.Python {
-		inherited := f.classAttribute(constructor.Enclosing(syntax.Class), shared.name)
 		if next := slices.Index(shared.constructors, constructor) + 1; next < len(shared.constructors) {
 			base := shared.constructors[next]
 			return f.after(base, shared.variable, f.beforeConstructor(shared, base))
 		}
-		return inherited
+		return f.declaredValue(shared)
 	}
 	initializers := syntax.Span{Start: constructor.Parameters.End, End: constructor.HeadEnd}
 	if len(within(constructor.File.Mentions(shared.name), initializers))+len(within(constructor.File.Mentions(ownerOf(constructor)), initializers)) == 0 {

@@ -48,7 +48,7 @@ func (f *finder) called(c call) {
 			f.rclcppEndpoint(c, role, f.typeName(c.Of.Types[0], c.at), c.Args)
 		case root == "image_transport":
 			f.imageTransportFunction(c, role, false)
-		case len(c.Args) > 1: // A framework's own, whose type we cannot tell.
+		case len(c.Args) > 1 && (root != "" || c.Of.Form == syntax.Member): // A framework's own, whose type we cannot tell.
 			f.rclcppEndpoint(c, role, "", c.Args)
 		}
 	case "create_camera_publisher", "create_camera_subscription":
@@ -87,7 +87,7 @@ func (f *finder) rclcppEndpoint(c call, role qos.Role, typeName string, args []*
 	if role == qos.Reader {
 		optionsAt = 3
 		// Some frameworks put the callback before the QoS.
-		if len(args) == 2 || e.profiles.has(callback) {
+		if len(args) == 2 || e.profiles.has(callback) || e.profiles.has(unknown) && f.eval(argument(args, 2, ""), c.at).has(profile) {
 			e.profiles, callbackAt, optionsAt = f.qosArgument(argument(args, 2, ""), c.at), 1, len(args)
 		}
 	}
@@ -129,7 +129,7 @@ func (f *finder) qosArgument(e *syntax.Expr, at *syntax.Statement) values {
 	if e != nil && e.Form == syntax.List && at.File.Language == syntax.CPP {
 		return f.rclcppQoS(e.Args, at)
 	}
-	return f.eval(e, at)
+	return f.depthOrProfile(e, at)
 }
 
 func (f *finder) rclpyEndpoint(c call, role qos.Role) {
@@ -139,7 +139,7 @@ func (f *finder) rclpyEndpoint(c call, role qos.Role) {
 	position := map[qos.Role]int{qos.Writer: 2, qos.Reader: 3}[role]
 	f.add(c, endpoint{
 		role: role, typeName: f.typeName(c.arg(0, "msg_type"), c.at), topics: f.eval(c.arg(1, "topic"), c.at),
-		profiles: f.eval(c.arg(position, "qos_profile"), c.at), extras: f.rclpyOptions(c),
+		profiles: f.qosArgument(c.arg(position, "qos_profile"), c.at), extras: f.rclpyOptions(c),
 	})
 }
 

@@ -194,7 +194,7 @@ func (f *finder) imageTransportMethod(c call, method string) {
 	if strings.HasPrefix(method, "subscribe") {
 		role = qos.Reader
 	}
-	f.images(c, endpoint{role: role, topics: f.eval(c.Args[0], c.at), profiles: f.eval(c.Args[1], c.at)}, nil, strings.HasSuffix(method, "Camera"))
+	f.images(c, endpoint{role: role, topics: f.eval(c.Args[0], c.at), profiles: f.qosArgument(c.Args[1], c.at)}, nil, strings.HasSuffix(method, "Camera"))
 }
 
 // images records the raw image topic, and for a camera the camera_info beside it. The topics of other

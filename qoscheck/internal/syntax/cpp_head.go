@@ -61,6 +61,10 @@ func (h *cppHead) define(s *Statement, code []byte, open int) bool {
 	case s.Declarative():
 		s.Kind, s.Name = Function, qualifiedEnd(withoutTemplateArguments(code[s.Start:h.parameters.open]))
 		s.Parameters = Span{h.parameters.open + 1, h.parameters.close}
+		if s.Name == "TEST_F" || s.Name == "TEST_P" { // GoogleTest makes it a method of the fixture.
+			s.Name = FirstWord(After(code, s.Parameters.Start)) + "::TestBody"
+			s.Parameters.Start = s.Parameters.End
+		}
 	case last == ')':
 		s.Kind = Loop // A macro such as Q_FOREACH.
 	default:

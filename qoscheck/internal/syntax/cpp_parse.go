@@ -29,6 +29,13 @@ func (p *Parser) parseCPP(s *Statement) ([]*Expr, error) {
 		if s.Declarative() {
 			start = min(pastTemplate(l.Code, start), s.End)
 		}
+		if word := FirstWord(l.Code[start:]); word == "explicit" || word == "virtual" {
+			start = skipBlanks(l.Code[:s.End], start+len(word))
+		}
+		// A constructor's prototype is one only inside its class, which tree-sitter does not get to see.
+		if word := FirstWord(l.Code[start:]); s.Parent.Kind == Class && word == s.Parent.Name && byteAt(After(l.Code, start+len(word)), 0) == '(' {
+			g.glue("void ", start)
+		}
 		l.copy(&g, Span{start, s.End})
 	case s.Kind == Function:
 		// What stands before the name is where macros gather, and says nothing that we need.

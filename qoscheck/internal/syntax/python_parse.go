@@ -166,12 +166,35 @@ func (l pythonLowering) expr(n *node) *Expr {
 		return l.assign(n.child("name"), "=", l.expr(n.child("value")))
 	case "as_pattern":
 		return l.assign(n.child("alias"), "=", &Expr{Args: l.exprs(n.parts()[:1])})
-	case "for_in_clause":
-		return l.assign(n.child("left"), "=", &Expr{Args: []*Expr{l.expr(n.child("right"))}})
+	case "lambda", "list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression":
+		e.Args = l.exprs(n.parts())
+		l.forgetBound(e, n)
 	default:
 		e.Args = l.exprs(n.parts())
 	}
 	return e
+}
+
+// forgetBound blanks the names that a lambda or a comprehension binds, so that they are not taken for
+// the variables around it.
+func (l pythonLowering) forgetBound(e *Expr, n *node) {
+	binders := []*node{n.child("parameters")}
+	for _, part := range n.parts() {
+		if part.is("for_in_clause") {
+			binders = append(binders, part.child("left"))
+		}
+	}
+	bound := map[string]bool{}
+	for _, binder := range binders {
+		for name := range l.expr(binder).All() {
+			bound[name.Text] = true
+		}
+	}
+	for name := range e.All() {
+		if name.Form == Name && bound[name.Text] {
+			name.Form, name.Text = Other, ""
+		}
+	}
 }
 
 // literal lowers a string. The names between the braces of an f-string become a concatenation.
