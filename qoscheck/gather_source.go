@@ -74,11 +74,11 @@ func (c *checker) addFound(e *Endpoint) {
 
 func (c *checker) overridesByTopic() map[topicEnd][]*Override {
 	overrides := map[topicEnd][]*Override{}
+	seen := map[Override]bool{}
 	for _, o := range c.Source.Overrides {
-		key := topicEnd{o.Topic, o.Role}
-		same := func(other *Override) bool { return other.NodeName == o.NodeName && other.QoS == o.QoS }
-		if !o.Test && !slices.ContainsFunc(overrides[key], same) {
-			overrides[key] = append(overrides[key], o)
+		if effect := (Override{NodeName: o.NodeName, Role: o.Role, Topic: o.Topic, QoS: o.QoS}); !o.Test && !seen[effect] {
+			key := topicEnd{o.Topic, o.Role}
+			seen[effect], overrides[key] = true, append(overrides[key], o)
 		}
 	}
 	return overrides
@@ -112,9 +112,16 @@ func (o *Override) addressed(topic *Topic) []*Endpoint {
 	if topic == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(topic.endpoints), func(e *Endpoint) bool {
-		return e.Role != o.Role || e.Site.Node == nil || !o.addresses(e.Site)
-	})
+	var addressed []*Endpoint
+	for _, e := range topic.endpoints {
+		if e.Site.Node == nil {
+			break // Those from parameter files come last.
+		}
+		if e.Role == o.Role && o.addresses(e.Site) {
+			addressed = append(addressed, e)
+		}
+	}
+	return addressed
 }
 
 // addLoneOverrides adds the endpoints that only a parameter file tells of, since their code is not here.

@@ -14,10 +14,30 @@ type evaluator struct {
 	unit   *unit
 	// depth and steps cut off circles and searches without end, whose value is then unknown.
 	depth, steps int
+	// root is the frame of the file's own code.
+	root *frame
+
+	// What has been worked out once.
 	declarations map[lookupKey][]declaration
-	shared       map[sharedKey]*sharedVariable
-	signatures   map[functionKey][]parameterList
 	locals       map[traceKey][]declaration
+	integers     map[traceKey]bool
+	shared       map[sharedKey]*sharedVariable
+	globals      map[wordKey]*global
+	lineages     map[*syntax.Statement][]*syntax.Statement
+	signatures   map[wordKey][]parameterList
+	owned        map[wordKey]map[string][]int
+	defined      map[wordKey]map[string][]*syntax.Statement
+}
+
+func newEvaluator(parser *syntax.Parser, u *unit) *evaluator {
+	e := &evaluator{
+		parser: parser, unit: u, steps: stepsPerByte * len(u.main.Text),
+		declarations: map[lookupKey][]declaration{}, locals: map[traceKey][]declaration{}, integers: map[traceKey]bool{},
+		shared: map[sharedKey]*sharedVariable{}, globals: map[wordKey]*global{}, lineages: map[*syntax.Statement][]*syntax.Statement{},
+		signatures: map[wordKey][]parameterList{}, owned: map[wordKey]map[string][]int{}, defined: map[wordKey]map[string][]*syntax.Statement{},
+	}
+	e.root = e.newFrame(nil, nil)
+	return e
 }
 
 const (
@@ -244,8 +264,11 @@ func (f *frame) callback(e *syntax.Expr, at *syntax.Statement) values {
 		e = e.Of
 	}
 	if name := e.LastName(); name != "" {
-		if functions := definitionsIn(at.File, name); len(functions) == 1 {
-			return values{callbackOf(functions[0])}
+		_, class := split(strings.TrimSuffix(strings.TrimSuffix(e.Text, name), "::"))
+		for _, owner := range []string{class, ownerOf(at), ""} {
+			if functions := f.methods(owner, at.File, name); len(functions) == 1 {
+				return values{callbackOf(functions[0])}
+			}
 		}
 	}
 	return f.eval(e, at)

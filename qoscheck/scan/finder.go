@@ -24,12 +24,8 @@ type finder struct {
 }
 
 func newFinder(parser *syntax.Parser, index *index, s *source) *finder {
-	e := &evaluator{
-		parser: parser, unit: newUnit(index, s), steps: stepsPerByte * len(s.text()),
-		declarations: map[lookupKey][]declaration{}, shared: map[sharedKey]*sharedVariable{},
-		signatures: map[functionKey][]parameterList{}, locals: map[traceKey][]declaration{},
-	}
-	return &finder{frame: e.newFrame(nil, nil), source: s, file: e.unit.main, nodes: map[any]*qoscheck.Node{}}
+	e := newEvaluator(parser, newUnit(index, s))
+	return &finder{frame: e.root, source: s, file: e.unit.main, nodes: map[any]*qoscheck.Node{}}
 }
 
 func (f *finder) run(words []string) Result {
@@ -146,7 +142,7 @@ func (f *finder) nodeOf(s *syntax.Statement) *qoscheck.Node {
 	if f.nodes[key] == nil {
 		node := &qoscheck.Node{Python: s.File.Language == syntax.Python}
 		if class != "" {
-			node.Name = nodeName(s.File, class)
+			node.Name = f.nodeName(s.File, class)
 			node.Lifecycle = !node.Python && slices.Contains(f.lineage(class), "LifecycleNode")
 		}
 		f.nodes[key] = node
@@ -155,12 +151,12 @@ func (f *finder) nodeOf(s *syntax.Statement) *qoscheck.Node {
 }
 
 // nodeName returns the literal that a class's constructor gives to Node or to super().__init__, or "".
-func nodeName(file *syntax.File, class string) string {
+func (f *finder) nodeName(file *syntax.File, class string) string {
 	for _, word := range []string{"Node", "LifecycleNode", "__init__"} {
-		for _, offset := range file.Mentions(word) {
+		for _, offset := range f.mentionsBy(class, file, word) {
 			s := file.At(offset)
 			function := s.Enclosing(syntax.Function)
-			if function == nil || !isConstructor(function) || ownerOf(s) != class || (s == function) != (file.Language == syntax.CPP) {
+			if function == nil || !isConstructor(function) || (s == function) != (file.Language == syntax.CPP) {
 				continue
 			}
 			after := syntax.After(file.Code, offset+len(word))

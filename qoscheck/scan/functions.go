@@ -9,13 +9,32 @@ import (
 
 // definitionsIn returns the functions with a simple name that a file defines.
 func definitionsIn(file *syntax.File, name string) []*syntax.Statement {
-	var found []*syntax.Statement
-	for _, offset := range file.Mentions(name) {
-		if s := file.At(offset); s.Kind == syntax.Function && offset < s.Parameters.Start && simpleName(s) == name && (len(found) == 0 || found[len(found)-1] != s) {
-			found = append(found, s)
+	return slices.DeleteFunc(slices.Clone(file.Definitions(name)), func(s *syntax.Statement) bool { return s.Kind != syntax.Function })
+}
+
+// mentionsBy returns the offsets of a word in the code of one class.
+func (e *evaluator) mentionsBy(owner string, file *syntax.File, word string) []int {
+	key := wordKey{file, word}
+	if e.owned[key] == nil {
+		e.owned[key] = map[string][]int{}
+		for _, offset := range file.Mentions(word) {
+			class := ownerOf(file.At(offset))
+			e.owned[key][class] = append(e.owned[key][class], offset)
 		}
 	}
-	return found
+	return e.owned[key][owner]
+}
+
+// methods returns the functions with a simple name that a file defines for one class.
+func (e *evaluator) methods(owner string, file *syntax.File, name string) []*syntax.Statement {
+	key := wordKey{file, name}
+	if e.defined[key] == nil {
+		e.defined[key] = map[string][]*syntax.Statement{}
+		for _, s := range definitionsIn(file, name) {
+			e.defined[key][ownerOf(s)] = append(e.defined[key][ownerOf(s)], s)
+		}
+	}
+	return e.defined[key][owner]
 }
 
 // A parameterList is that of a function's definition or of its prototype.
@@ -50,7 +69,7 @@ func (e *evaluator) parametersOf(name string, at *syntax.Statement) []parameterL
 }
 
 func (e *evaluator) parameterListsIn(file *syntax.File, name string) []parameterList {
-	key := functionKey{file, name}
+	key := wordKey{file, name}
 	if lists, known := e.signatures[key]; known {
 		return lists
 	}
@@ -67,7 +86,7 @@ func (e *evaluator) parameterListsIn(file *syntax.File, name string) []parameter
 	return lists
 }
 
-type functionKey struct {
+type wordKey struct {
 	file *syntax.File
 	name string
 }

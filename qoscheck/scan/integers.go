@@ -43,10 +43,14 @@ func (f *frame) isInteger(e *syntax.Expr, at *syntax.Statement, depth int) bool 
 		if at.File.Language == syntax.Python || e.Form == syntax.Member && !e.Of.IsSelf() {
 			return e.Text == "integer_value"
 		}
-		declarations := f.declarationsOf(e, at)
-		return len(declarations) > 0 && !slices.ContainsFunc(declarations, func(d declaration) bool {
-			return d.expr == nil || !isIntegerType(d.expr.Of) && (d.expr.Of != nil || !f.isInteger(argument(d.expr.Args, 0, ""), d.statement, depth+1))
-		})
+		key := traceKey{bodyOf(at), variable{e.Text, e.Form == syntax.Member}}
+		if _, known := f.integers[key]; !known {
+			declarations := f.declarationsOf(e, at)
+			f.integers[key] = len(declarations) > 0 && !slices.ContainsFunc(declarations, func(d declaration) bool {
+				return d.expr == nil || !isIntegerType(d.expr.Of) && (d.expr.Of != nil || !f.isInteger(argument(d.expr.Args, 0, ""), d.statement, depth+1))
+			})
+		}
+		return f.integers[key]
 	}
 	return false
 }

@@ -45,8 +45,9 @@ func (e *evaluator) lookup(name string, at *syntax.Statement) []declaration {
 	qualifier, last := parts[:len(parts)-1], parts[len(parts)-1]
 	var found []declaration
 	best := 0
-	for file := range e.unit.filesWith(last) {
-		for _, candidate := range e.declaredIn(file, last) {
+	// consider reports whether nothing can be nearer than what has been found.
+	consider := func(file *syntax.File, offsets []int) bool {
+		for _, candidate := range e.declaredIn(file, last, offsets) {
 			switch nearness := e.nearness(candidate, qualifier, scope); {
 			case nearness > best:
 				found, best = []declaration{candidate}, nearness
@@ -54,15 +55,23 @@ func (e *evaluator) lookup(name string, at *syntax.Statement) []declaration {
 				found = append(found, candidate)
 			}
 		}
-		if best > 2*len(scope)+1 {
-			break // Nothing can be nearer.
+		return best > 2*len(scope)+1
+	}
+	// Most names are members of the class that uses them.
+	if !consider(at.File, e.mentionsBy(ownerOf(at), at.File, last)) {
+		found, best = nil, 0
+		for file := range e.unit.filesWith(last) {
+			if consider(file, file.Mentions(last)) {
+				break
+			}
 		}
 	}
 	e.declarations[key] = found
 	return found
 }
 
-func (e *evaluator) declaredIn(file *syntax.File, name string) []declaration {
+// declaredIn returns the declarations of a name at some of its mentions, and its macros.
+func (e *evaluator) declaredIn(file *syntax.File, name string, offsets []int) []declaration {
 	var found []declaration
 	for _, macro := range file.Macros[name] {
 		if exprs, parsed := e.parse(macro); parsed && len(exprs) == 1 {
@@ -70,7 +79,7 @@ func (e *evaluator) declaredIn(file *syntax.File, name string) []declaration {
 		}
 	}
 	var previous *syntax.Statement
-	for _, offset := range file.Mentions(name) {
+	for _, offset := range offsets {
 		s := file.At(offset)
 		if s == previous || !s.Declarative() {
 			continue
@@ -131,13 +140,7 @@ func (e *evaluator) nearness(d declaration, qualifier, scope []string) int {
 // classes returns the definitions of the classes with a simple name.
 func (e *evaluator) classes(name string) []*syntax.Statement {
 	for file := range e.unit.filesWith(name) {
-		var found []*syntax.Statement
-		for _, offset := range file.Mentions(name) {
-			if s := file.At(offset); s.Kind == syntax.Class && simpleName(s) == name && !slices.Contains(found, s) {
-				found = append(found, s)
-			}
-		}
-		if found != nil {
+		if found := slices.DeleteFunc(slices.Clone(file.Definitions(name)), func(s *syntax.Statement) bool { return s.Kind != syntax.Class }); len(found) > 0 {
 			return found
 		}
 	}
@@ -195,7 +198,7 @@ func (f *frame) valueOf(d declaration) values {
 // in the header's own source file.
 func (f *frame) definedElsewhere(d declaration) values {
 	for _, file := range append(f.unit.implementations(d.statement.File), f.unit.main) {
-		for _, other := range f.declaredIn(file, d.expr.Text) {
+		for _, other := range f.declaredIn(file, d.expr.Text, file.Mentions(d.expr.Text)) {
 			if other.expr != nil && len(other.expr.Args) > 0 && f.nearness(other, scopeOf(d.statement), scopeOf(d.statement)) > 0 {
 				return f.valueOf(other)
 			}

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/shmctl/shmctl/qoscheck/internal/syntax"
@@ -38,30 +39,49 @@ func (f *frame) enclosingPython(body *syntax.Statement, name string) values {
 	if outer.Parent != nil || vs.has(symbol) {
 		return vs
 	}
-	// Any function can change a global: an object in place, and anything after saying so.
-	file := body.File
+	g := f.global(body.File, name, vs)
+	if g.writers[body] && len(g.writers) == 1 {
+		return vs // Its own changes are followed in order.
+	}
+	return g.values
+}
+
+// A global is a module's variable, which any function can change: an object in place, and anything else
+// after a global statement.
+type global struct {
+	values
+	writers map[*syntax.Statement]bool
+}
+
+func (f *frame) global(file *syntax.File, name string, initial values) *global {
+	key := wordKey{file, name}
+	if f.globals[key] != nil {
+		return f.globals[key]
+	}
+	g := &global{initial, map[*syntax.Statement]bool{}}
+	f.globals[key] = g
 	var previous *syntax.Statement
 	for _, offset := range file.Mentions(name) {
 		s := file.At(offset)
 		if bytes.HasPrefix(s.Head(), []byte("global ")) {
-			return vs.union(anything)
+			g.values, g.writers[file.Root] = g.union(anything), true
 		}
 		function := s.Enclosing(syntax.Function)
-		if function != nil && function != previous && function != body && vs.has(profile) && f.writes(function, variable{name: name}) {
-			vs = vs.union(f.after(function, variable{name: name}, vs))
+		if function != nil && function != previous && initial.has(profile) && f.writes(function, variable{name: name}) {
+			g.values, g.writers[function] = g.union(f.after(function, variable{name: name}, initial)), true
 		}
 		previous = function
 	}
-	return vs
+	return g
 }
 
 // pythonLineage returns a class and the bases of it that the workspace defines, nearest first.
 func (e *evaluator) pythonLineage(class *syntax.Statement) []*syntax.Statement {
-	if class == nil {
-		return nil
+	if class == nil || e.lineages[class] != nil {
+		return e.lineages[class]
 	}
-	f := e.newFrame(nil, nil)
-	lineage := []*syntax.Statement{class}
+	f, lineage := e.root, []*syntax.Statement{class}
+	e.lineages[class] = lineage
 	for i := 0; i < len(lineage); i++ {
 		for _, base := range lineage[i].Bases {
 			first, rest, _ := strings.Cut(strings.ReplaceAll(base, ".", "::"), "::")
@@ -71,6 +91,7 @@ func (e *evaluator) pythonLineage(class *syntax.Statement) []*syntax.Statement {
 			}
 		}
 	}
+	e.lineages[class] = lineage
 	return lineage
 }
 
@@ -103,12 +124,13 @@ func (f *frame) pythonDefinition(name string, at *syntax.Statement) *syntax.Stat
 	module, parts := f.locate(name, at)
 	find := func(s *syntax.Statement) *syntax.Statement {
 		for _, part := range parts {
-			offsets := within(s.File.Mentions(part), s.Span)
-			i := slices.IndexFunc(offsets, func(offset int) bool { child := s.File.At(offset); return child.Parent == s && child.Name == part })
-			if i < 0 {
+			definitions := s.File.Definitions(part)
+			first := sort.Search(len(definitions), func(i int) bool { return definitions[i].Start >= s.Start })
+			i := slices.IndexFunc(definitions[first:], func(child *syntax.Statement) bool { return child.Parent == s || child.Start >= s.End })
+			if i < 0 || definitions[first+i].Parent != s {
 				return nil
 			}
-			s = s.File.At(offsets[i])
+			s = definitions[first+i]
 		}
 		return s
 	}

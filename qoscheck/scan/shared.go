@@ -96,9 +96,16 @@ func (e *evaluator) findWriters(shared *sharedVariable, files []*syntax.File, ow
 		var found []*syntax.Statement
 		tried := map[*syntax.Statement]bool{}
 		for _, file := range files {
-			for _, offset := range file.Mentions(word) {
+			var offsets []int
+			if len(owners) == 0 {
+				offsets = file.Mentions(word)
+			}
+			for _, owner := range owners {
+				offsets = append(offsets, e.mentionsBy(owner, file, word)...)
+			}
+			for _, offset := range offsets {
 				function := file.At(offset).Enclosing(syntax.Function)
-				if function == nil || seen[function] || tried[function] || len(owners) > 0 && !slices.Contains(owners, ownerOf(function)) {
+				if function == nil || seen[function] || tried[function] {
 					continue
 				}
 				if tried[function] = true; wanted(function) {
@@ -117,16 +124,13 @@ func (e *evaluator) findWriters(shared *sharedVariable, files []*syntax.File, ow
 			}
 		}
 	}
-	if len(owners) > 0 {
-		name := "__init__"
-		if len(shared.declarations) > 0 {
-			name = owners[len(owners)-1]
-		}
+	// A C++ member is constructed by the class that declares it, and a Python one by each in turn.
+	for i, owner := range owners {
 		for _, file := range files {
-			for _, function := range definitionsIn(file, name) {
-				if isConstructor(function) && slices.Contains(owners, ownerOf(function)) {
-					shared.constructors = append(shared.constructors, function)
-				}
+			if file.Language == syntax.Python {
+				shared.constructors = append(shared.constructors, e.methods(owner, file, "__init__")...)
+			} else if i == len(owners)-1 {
+				shared.constructors = append(shared.constructors, e.methods(owner, file, owner)...)
 			}
 		}
 	}

@@ -66,7 +66,7 @@ func (f *finder) declared(e *syntax.Expr, s *syntax.Statement) {
 		return
 	}
 	for _, file := range append(f.unit.implementations(s.File), s.File) {
-		for _, constructor := range definitionsIn(file, ownerOf(s)) {
+		for _, constructor := range f.methods(ownerOf(s), file, ownerOf(s)) {
 			exprs, _ := f.parse(constructor)
 			for _, init := range exprs {
 				if init.Form == syntax.Initialize && init.Text == e.Text {

@@ -12,6 +12,7 @@ package syntax
 import (
 	"bytes"
 	"sort"
+	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -50,6 +51,9 @@ type File struct {
 	brackets []bracket
 	literals []Span
 	guards   []guard
+
+	catalogued  sync.Once
+	definitions map[string][]*Statement
 
 	linesFound sync.Once
 	lineStarts []int
@@ -103,6 +107,25 @@ func (f *File) Mentions(word string) []int {
 		}
 	}
 	return f.mentions[word]
+}
+
+// Definitions returns the functions and the classes with a name, whatever qualifies it.
+func (f *File) Definitions(name string) []*Statement {
+	f.catalogued.Do(func() {
+		f.definitions = map[string][]*Statement{}
+		f.catalogue(f.Root)
+	})
+	return f.definitions[name]
+}
+
+func (f *File) catalogue(parent *Statement) {
+	for _, s := range parent.Body {
+		if s.Kind == Function || s.Kind == Class {
+			name := s.Name[strings.LastIndexByte(s.Name, ':')+1:]
+			f.definitions[name] = append(f.definitions[name], s)
+		}
+		f.catalogue(s)
+	}
 }
 
 // Literals returns the offsets of the string literals whose value is text.
