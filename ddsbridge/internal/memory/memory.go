@@ -30,3 +30,6 @@ func Aligned[T any](data []byte) bool {
 	var value *T
 	return uintptr(unsafe.Pointer(unsafe.SliceData(data)))%unsafe.Alignof(*value) == 0
 }
+
+// BytesOf returns the memory of one value.
+func BytesOf[T any](value *T) []byte { return Bytes(unsafe.Slice(value, 1)) }
