@@ -48,7 +48,7 @@ func Parse(path string, text []byte) (*System, error) {
 	d := decoder{system: system, topics: map[string]*Topic{}, processes: map[string]*Process{}}
 	root, err := tomltree.Parse(text)
 	if syntax, ok := errors.AsType[*tomltree.Error](err); ok {
-		d.fail(&value{Place: syntax.Place}, "not valid TOML: %s", syntax.Message)
+		d.failWithFix(&value{Place: syntax.Place}, syntax.Fix, "not valid TOML: %s", syntax.Message)
 	} else {
 		system.Source = d.source(root)
 		d.table(root, "a manifest", readSystem)

@@ -164,6 +164,11 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 	const topic, process = "[[topic]]\nname = '/a'\n", "[[process]]\nname = 'p'\n"
 	for text, want := range map[string]string{
 		"version = 2":                                              "1:1: this shmctl reads manifests of version 1",
+		"version = “1”":                                            "1:11: not valid TOML: unexpected character U+201C",
+		"version =\u00A01":                                         "1:10: not valid TOML: unexpected character U+00A0",
+		"version = 1\r[[topic]]":                                   "1:12: not valid TOML: a line ends in a carriage return alone",
+		"# caf\xE9":                                                "1:6: not valid TOML: the byte 0xE9 is not UTF-8",
+		"interfaces = src":                                         "with the quotes",
 		"[[topics]]":                                               "1:3: unknown key \"topics\"\n  did you mean \"topic\"?",
 		"[[topic]]":                                                "1:3: topic needs the key name",
 		"[[topic]]\nname = '/3d'":                                  `2:1: "/3d" is not a ROS name`,

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,9 @@ import (
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 )
+
+// A fixed seed makes a failure repeat. -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestMarshalWritesWhatAPersonWould(t *testing.T) {
 	system := config.New()

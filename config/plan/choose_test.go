@@ -1,11 +1,15 @@
 package plan
 
 import (
+	"flag"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// A fixed seed makes a failure repeat. -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // bytesFor prices pools by asking, for every size that a message can have, where iceoryx would put it.
 // All sizes are multiples of unit.

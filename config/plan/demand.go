@@ -160,7 +160,7 @@ func builtin(system *config.System) []demand {
 	var smallest uint64
 	for _, allowance := range system.Plan.Builtin {
 		if chunks := allowanceChunks(allowance, nodes); chunks > 0 {
-			allowances = append(allowances, demand{least: cycloneSize(smallest), most: cycloneSize(allowance.MaxSize), allowance: chunks})
+			allowances = append(allowances, demand{least: cycloneSize(min(smallest, allowance.MaxSize)), most: cycloneSize(allowance.MaxSize), allowance: chunks})
 		}
 		// Messages that round up to this allowance's size share its pools.
 		smallest = alignUp(allowance.MaxSize, limits.ChunkAlignment) + 1

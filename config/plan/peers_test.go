@@ -20,14 +20,14 @@ import (
 // In each scenario every message has 4,000 bytes, and peak is the chunks that hoard brings into use.
 var scenarios = []struct {
 	name, manifest string
-	peak           uint32
+	peak, planned  uint32
 }{
 	{"default depth", `
 topic = [{ name = "/a", max_size = 4000 }]
-process = [{ name = "p", publishes = "/a" }, { name = "s", subscribes = "/a" }]`, 22},
+process = [{ name = "p", publishes = "/a" }, { name = "s", subscribes = "/a" }]`, 22, 24},
 	{"deeper than iceoryx allows", `
 topic = [{ name = "/a", max_size = 4000, qos.depth = 1000 }]
-process = [{ name = "p", publishes = "/a" }, { name = "s", subscribes = "/a" }]`, 514},
+process = [{ name = "p", publishes = "/a" }, { name = "s", subscribes = "/a" }]`, 514, 516},
 	{"latched and several of each", `
 topic = [{ name = "/a", max_size = 4000, qos.depth = 3 }]
 process = [
@@ -35,10 +35,10 @@ process = [
   { name = "p2", publishes = "/a" },
   { name = "s1", subscribes = { topic = "/a", held = 4 } },
   { name = "s2", subscribes = { topic = "/a", qos.depth = 1 } },
-]`, 29},
+]`, 29, 34},
 	{"a large topic's small messages", `
 topic = [{ name = "/a", max_size = 4000 }, { name = "/b", max_size = "1 MB", qos.depth = 2 }]
-process = [{ name = "p", publishes = ["/a", "/b"] }, { name = "s", subscribes = ["/a", "/b"] }]`, 27},
+process = [{ name = "p", publishes = ["/a", "/b"] }, { name = "s", subscribes = ["/a", "/b"] }]`, 27, 32},
 }
 
 const (
@@ -52,6 +52,9 @@ func TestStalledReadersNeverEmptyAPlannedPool(t *testing.T) {
 			t.Parallel()
 			testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
 				p := planOf(t, noAllowances+scenario.manifest)
+				if got := p.Pools[0].Count; got != scenario.planned {
+					t.Errorf("planned %d chunks, want %d", got, scenario.planned)
+				}
 				if !publishesEverything(t, daemon, p) {
 					t.Errorf("the planned %d chunks ran out", p.Pools[0].Count)
 				}

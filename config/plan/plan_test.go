@@ -202,6 +202,25 @@ func TestDefaultPoolsFitTheirBudget(t *testing.T) {
 	}
 }
 
+func FuzzPlan(f *testing.F) {
+	f.Add("[[topic]]\nname='/a'\nimage='640x480 rgb8'\nqos.depth=3\n[[process]]\nname='p'\npublishes='/a'\nnodes=9")
+	f.Add("plan={nodes=3,builtin=[{max_size=9,chunks=1},{max_size=10,per_node=2}]}\nsegment=[{},{writer='root'}]")
+	f.Add("topic=[{name='x',transport='iceoryx',type='std_msgs/Empty',alignment=1,user_header=1},{name='rq/aRequest',min_size=1,max_size=99}]")
+	f.Fuzz(func(t *testing.T, manifest string) {
+		system, err := config.Parse("f", []byte(manifest))
+		if err != nil || len(system.Interfaces) > 0 {
+			return
+		}
+		p, err := plan.New(system)
+		if err != nil {
+			return
+		}
+		if err := errors.Join(roudi.Validate(p.Segments()), p.WriteText(io.Discard, 0)); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
 // BenchmarkPlan goes from a manifest's text to the report. Every topic has a size of its own, which is
 // the hardest case for the choice of pools.
 func BenchmarkPlan(b *testing.B) {

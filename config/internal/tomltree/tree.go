@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -66,6 +67,8 @@ func (v *Value) Get(key string) *Value {
 type Error struct {
 	Place
 	Message string
+	// Fix is advice, or empty.
+	Fix string
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
@@ -92,9 +95,26 @@ func Parse(text []byte) (*Value, error) {
 		if len(err.Highlight) > 0 {
 			offset = int(b.parser.Range(err.Highlight).Offset)
 		}
-		return nil, &Error{b.placeOf(offset), err.Message}
+		return nil, explain(&Error{Place: b.placeOf(offset), Message: err.Message}, text[offset:])
 	}
 	return root, nil
+}
+
+// explain names the cause of the slips that people make most. rest starts at the fault.
+func explain(err *Error, rest []byte) *Error {
+	switch char, size := utf8.DecodeRune(rest); {
+	case char == utf8.RuneError && size == 1:
+		err.Message, err.Fix = fmt.Sprintf("the byte 0x%X is not UTF-8", rest[0]), "save the file as UTF-8"
+	case char >= utf8.RuneSelf && size > 1:
+		// The parser would name only the character's first byte.
+		err.Message = fmt.Sprintf("unexpected character %U %q", char, char)
+		err.Fix = "outside quotes only plain ASCII is allowed: retype curly quotes and no-break spaces"
+	case char == '\r' && !bytes.HasPrefix(rest, []byte("\r\n")):
+		err.Message, err.Fix = "a line ends in a carriage return alone", "save the file with LF or CRLF line ends"
+	case unicode.IsLetter(char) || char == '/':
+		err.Fix = `write key = "text", with the quotes; numbers, true and false go without`
+	}
+	return err
 }
 
 type builder struct {
@@ -215,7 +235,7 @@ func (b *builder) fill(value *Value, node *unstable.Node) error {
 
 func (v *Value) add(item *Value) error {
 	if item.depth = v.depth + 1; item.depth > MaxDepth {
-		return &Error{item.Place, fmt.Sprintf("values are nested more than %d deep", MaxDepth)}
+		return &Error{Place: item.Place, Message: fmt.Sprintf("values are nested more than %d deep", MaxDepth)}
 	}
 	v.Items = append(v.Items, item)
 	if v.Kind == Table && len(v.Items) > searchLimit {
@@ -230,5 +250,5 @@ func (v *Value) add(item *Value) error {
 }
 
 func repeated(value, existing *Value) error {
-	return &Error{value.Place, fmt.Sprintf("%q is already set on line %d", value.Key, existing.Line)}
+	return &Error{Place: value.Place, Message: fmt.Sprintf("%q is already set on line %d", value.Key, existing.Line)}
 }
