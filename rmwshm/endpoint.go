@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
@@ -15,7 +15,7 @@ import (
 // An endpoint is what publishers, subscribers, clients and servers are made of.
 type endpoint struct {
 	// mu guards the writer, the reader and the port's memory. It is never held while waiting for a user.
-	mu      sync.Mutex
+	mu      cpu.Lock
 	failure atomic.Pointer[error]
 	port    *port.Port
 	id      uint64
@@ -101,6 +101,10 @@ func (e *endpoint) lock() error {
 	if e.failure.Load() == nil && e.port.ID() == e.id {
 		return nil
 	}
+	return e.refuse()
+}
+
+func (e *endpoint) refuse() error {
 	e.mu.Unlock()
 	if err := e.failed(); err != nil {
 		return err
@@ -138,11 +142,11 @@ func (e *endpoint) links() int { return read(e, e.port.Sender.Links) }
 
 // until polls for a change that nothing announces.
 func (e *endpoint) until(ctx context.Context, happened func() bool) error {
-	for pause := (backoff{}); ; {
+	for pause := (cpu.Backoff{}); ; pause.Wait() {
 		if err := e.failed(); err != nil || happened() {
 			return err
 		}
-		if err := pause.wait(ctx); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}

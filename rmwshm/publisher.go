@@ -38,7 +38,7 @@ func (p *Publisher[T]) PublishBytes(payload []byte) error {
 		return err
 	}
 	clear(b.chunk.UserHeader())
-	copy(b.chunk.Payload, payload)
+	copy(b.chunk.Payload(), payload)
 	return b.send(context.Background(), port.ToAll)
 }
 
@@ -69,10 +69,10 @@ func (p *Publisher[T]) Close() error { return p.e.close() }
 type Loan[T any] struct{ b borrowed }
 
 // Value returns the message.
-func (l Loan[T]) Value() *T { return plain.View[T](l.b.chunk.Payload) }
+func (l Loan[T]) Value() *T { return plain.View[T](l.b.chunk.Payload()) }
 
 // Payload returns the bytes of the message.
-func (l Loan[T]) Payload() []byte { return l.b.chunk.Payload }
+func (l Loan[T]) Payload() []byte { return l.b.chunk.Payload() }
 
 // UserHeader returns the bytes of the publisher's [UserHeader].
 func (l Loan[T]) UserHeader() []byte { return l.b.chunk.UserHeader() }

@@ -42,9 +42,9 @@ func (e *endpoint) tryTake() (borrowed, error) {
 		return borrowed{}, err
 	}
 	b := borrowed{e, ticket, chunk}
-	if t := &e.receives; !t.untyped && (len(chunk.Payload) != t.size || !plain.Aligned(chunk.Payload, t.alignment)) {
+	if t := &e.receives; !t.untyped && (len(chunk.Payload()) != t.size || !plain.Aligned(chunk.Payload(), t.alignment)) {
 		return borrowed{}, b.reject(fmt.Errorf("%w: a sample on %q has %d bytes and the type has %d; use one type on both sides",
-			ErrWrongSize, e.service, len(chunk.Payload), t.size))
+			ErrWrongSize, e.service, len(chunk.Payload()), t.size))
 	}
 	return b, nil
 }

@@ -13,10 +13,10 @@ import (
 type Draft[T any] struct{ b borrowed }
 
 // Value returns the message.
-func (d Draft[T]) Value() *T { return plain.View[T](d.b.chunk.Payload) }
+func (d Draft[T]) Value() *T { return plain.View[T](d.b.chunk.Payload()) }
 
 // Payload returns the bytes of the message.
-func (d Draft[T]) Payload() []byte { return d.b.chunk.Payload }
+func (d Draft[T]) Payload() []byte { return d.b.chunk.Payload() }
 
 // ID returns the sequence id, which a response shares with its request.
 func (d Draft[T]) ID() int64 { return d.b.call().Sequence }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/pool"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
-// A borrowed is a chunk in the user's hands. Its zero value has ended.
+// A borrowed is a chunk in the user's hands. Its zero value has ended. At four words it stays in registers;
+// one more would cost a quarter of the latency.
 type borrowed struct {
 	endpoint *endpoint
 	ticket   port.Ticket
@@ -34,8 +36,9 @@ func (b borrowed) send(ctx context.Context, route port.Route) error {
 	if err == nil {
 		return nil
 	}
-	for pause := (backoff{}); errors.Is(err, port.ErrAgain); {
-		if err = pause.wait(ctx); err == nil {
+	for pause := (cpu.Backoff{}); errors.Is(err, port.ErrAgain); {
+		pause.Wait()
+		if err = ctx.Err(); err == nil {
 			err = b.trySend(route)
 		}
 	}

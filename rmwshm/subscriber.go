@@ -84,10 +84,10 @@ func (s *Subscriber[T]) Close() error { return s.e.close() }
 type Sample[T any] struct{ b borrowed }
 
 // Value returns the message.
-func (s Sample[T]) Value() *T { return plain.View[T](s.b.chunk.Payload) }
+func (s Sample[T]) Value() *T { return plain.View[T](s.b.chunk.Payload()) }
 
 // Payload returns the bytes of the message.
-func (s Sample[T]) Payload() []byte { return s.b.chunk.Payload }
+func (s Sample[T]) Payload() []byte { return s.b.chunk.Payload() }
 
 // UserHeader returns the bytes of the user header, if the publisher has one.
 func (s Sample[T]) UserHeader() []byte { return s.b.chunk.UserHeader() }

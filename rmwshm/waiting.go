@@ -117,19 +117,3 @@ func (t turn) takeOrGiveUp(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
-
-// A backoff paces a wait for something that wakes nobody.
-type backoff struct{ rounds int }
-
-func (b *backoff) wait(ctx context.Context) error {
-	const spins, yields, longest = 200, 400, time.Millisecond
-	switch b.rounds++; {
-	case b.rounds < spins:
-		cpu.Pause()
-	case b.rounds < yields:
-		runtime.Gosched()
-	default:
-		time.Sleep(min(time.Duration(b.rounds-yields)*10*time.Microsecond, longest))
-	}
-	return ctx.Err()
-}

@@ -68,10 +68,10 @@ func (s *scan) listedProcesses(yield func(name string, pid uint32)) {
 	}
 	l := &s.space.Layout.Introspection.Processes
 	chunk, err := s.space.Chunk(record)
-	if err != nil || uint64(len(chunk.Payload)) != l.Size || chunk.Header.PayloadOffset%8 != 0 || record.Header.Offset%8 != 0 {
+	if err != nil || uint64(len(chunk.Payload())) != l.Size || chunk.Header.PayloadOffset%8 != 0 || record.Header.Offset%8 != 0 {
 		return
 	}
-	list := shm.Region(chunk.Payload)
+	list := shm.Region(chunk.Payload())
 	for i := range list.Len(l.List) {
 		entry := list.Element(l.List, i)
 		if name := entry.Text(l.Name); name != shm.DaemonName {

@@ -115,8 +115,8 @@ func (s *server) publish(r *report, size uint64, fill func(shm.Region)) bool {
 		s.grumble.Warn().Stringer("service", r.spec.Service.Topic).Err(err).Msg("cannot publish")
 		return false
 	}
-	if err = s.memory.Management.Commit(s.memory.Management.OffsetOf(chunk.Payload), size); err == nil {
-		fill(chunk.Payload)
+	if err = s.memory.Management.Commit(s.memory.Management.OffsetOf(chunk.Payload()), size); err == nil {
+		fill(chunk.Payload())
 		err = r.writer.Send(ticket, port.ToAll)
 	}
 	if err != nil {

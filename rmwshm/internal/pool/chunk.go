@@ -38,8 +38,14 @@ func (s *Space) Header(pointer layout.Pointer) *layout.ChunkHeader {
 
 // A Chunk is a view of a chunk in use.
 type Chunk struct {
-	Header  *layout.ChunkHeader
-	Payload []byte
+	Header *layout.ChunkHeader
+	// span is the payload's offset above its size, as they were checked. Others can write the header.
+	span uint64
+}
+
+// Payload returns the payload.
+func (c Chunk) Payload() []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(c.Header), c.span>>32)), uint32(c.span))
 }
 
 // UserHeader returns the user header, which is empty if there is none.
@@ -48,8 +54,7 @@ func (c Chunk) UserHeader() []byte {
 		return nil
 	}
 	start := unsafe.Add(unsafe.Pointer(c.Header), limits.ChunkHeaderSize)
-	room := uintptr(unsafe.Pointer(unsafe.SliceData(c.Payload))) - uintptr(start)
-	return unsafe.Slice((*byte)(start), min(uintptr(c.Header.UserHeaderSize), room))
+	return unsafe.Slice((*byte)(start), min(uint64(c.Header.UserHeaderSize), c.span>>32-limits.ChunkHeaderSize))
 }
 
 // ErrUnreadable says that a chunk lies in a segment that this process may not read.
@@ -71,7 +76,7 @@ func (s *Space) Chunk(record *layout.Record) (Chunk, error) {
 		start+size > min(uint64(header.ChunkSize), uint64(len(region))-at.Offset) {
 		return Chunk{}, ErrCorrupt
 	}
-	return Chunk{header, unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(header), start)), size)}, nil
+	return Chunk{header, start<<32 | size}, nil
 }
 
 // Get takes a chunk from p, one of the segment's pools, and gives it a record with one owner.

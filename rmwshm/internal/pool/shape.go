@@ -42,7 +42,6 @@ func Format(header *layout.ChunkHeader, chunkSize uint32, shape Shape, size uint
 	header.Origin, header.Sequence = origin, 0
 	header.UserHeaderSize, header.PayloadSize = shape.UserHeaderSize, size
 	header.PayloadAlignment, header.PayloadOffset = shape.Alignment, offset
-	payload := unsafe.Add(unsafe.Pointer(header), offset)
-	*(*uint32)(unsafe.Add(payload, -backOffsetSize)) = offset
-	return Chunk{header, unsafe.Slice((*byte)(payload), size)}
+	*(*uint32)(unsafe.Add(unsafe.Pointer(header), offset-backOffsetSize)) = offset
+	return Chunk{header, uint64(offset)<<32 | uint64(size)}
 }

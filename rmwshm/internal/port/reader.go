@@ -33,8 +33,7 @@ func (r *Reader) Take() (Ticket, pool.Chunk, error) {
 	if r.full() {
 		return 0, pool.Chunk{}, fmt.Errorf("%w: a port may hold %d; release one first", ErrTooManyHeld, len(r.slots))
 	}
-	r.Queue.PreparePop(r.record)
-	cpu.Read(r.header, r.payload, 0, 0)
+	r.Queue.PreparePop(r.record, r.header, r.payload)
 	r.step()
 	ticket, chunk, err := r.take()
 	r.step()

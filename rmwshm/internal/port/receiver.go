@@ -1,7 +1,6 @@
 package port
 
 import (
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -114,7 +113,7 @@ func (r *Receiver) PushIfEmpty(ref pool.Ref, by Actor) bool {
 func (r *Receiver) fill(slot uint64, ref pool.Ref, by Actor) bool {
 	ok := r.Queue.Fill(slot, ref)
 	// Only x86 orders a stock reader's attaching before its look at the queue without the mutex.
-	if runtime.GOARCH != "amd64" || r.Attached() {
+	if !cpu.StoresInOrder || r.Attached() {
 		r.Notify(by)
 	}
 	return ok

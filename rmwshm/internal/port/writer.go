@@ -70,7 +70,8 @@ func (w *Writer) Loan(size uint64) (Ticket, pool.Chunk, error) {
 		return 0, pool.Chunk{}, fmt.Errorf("%w: a port may have %d open; publish or discard one first", ErrTooManyLoans, len(w.slots))
 	}
 	if len(w.receivers) > 0 {
-		w.receivers[0].Queue.PreparePush(cpu.LineOf(w.latest.record), cpu.LineOf(w.latest.header))
+		header := cpu.LineOf(w.latest.header)
+		w.receivers[0].Queue.PreparePush(cpu.LineOf(w.latest.record), header, header+cpu.Line(w.overhead))
 	}
 	w.step()
 	ref, next := w.last[0], &w.latest

@@ -12,13 +12,15 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 )
 
-// A Queue is a view of a queue in shared memory. It has no state of its own.
+// A Queue is a view of a queue in shared memory. One goroutine at a time may change the queue through it.
 type Queue struct {
 	free, used     ring
 	slots          []uint64
 	size, capacity *atomic.Uint64
 	spares         []uint64
 	spareCount     *uint64
+
+	lastSlot, nextFree uint64 // hints
 }
 
 // Open returns the queue at the start of r.
@@ -63,14 +65,14 @@ func (q *Queue) Evict(length uint64) (slot, value uint64, ok bool) {
 	if !ok || int64(write-read) < int64(length) || !q.used.ends.Read.CompareAndSwap(read, read+1) {
 		return 0, 0, false
 	}
-	q.size.Add(^uint64(0))
+	q.count(-1)
 	return slot, atomic.LoadUint64(&q.slots[slot]), true
 }
 
 // Fill appends value in a reserved slot. It fails only on a queue that was scribbled on.
 func (q *Queue) Fill(slot, value uint64) bool {
-	q.slots[slot] = value
-	q.size.Add(1) // also what a stock reader's acquire pairs with
+	q.slots[slot], q.lastSlot = value, slot
+	q.count(+1)
 	return q.used.push(slot)
 }
 
@@ -80,9 +82,9 @@ func (q *Queue) Pop() (value uint64, ok bool) {
 	if !ok {
 		return 0, false
 	}
-	q.size.Add(^uint64(0)) // also the acquire for a stock writer's release
-	value = atomic.LoadUint64(&q.slots[slot])
-	q.free.push(slot)
+	q.count(-1)
+	value, q.lastSlot = atomic.LoadUint64(&q.slots[slot]), slot
+	q.free.pushLazily(slot, &q.nextFree)
 	return value, true
 }
 
@@ -116,12 +118,31 @@ func (q *Queue) Values(yield func(uint64) bool) {
 	}
 }
 
-// PreparePush starts to fetch lines that the next push writes and no reader polls, and two more.
-func (q *Queue) PreparePush(a, b cpu.Line) {
-	cpu.Own(cpu.LineOf(q.free.ends), cpu.LineOf(q.size), a, b)
+// count keeps the size. Nothing reads it, but it is all that orders a stock peer's access to a slot, so it
+// matters where the processor does not keep stores in order.
+func (q *Queue) count(change int64) {
+	if !cpu.StoresInOrder {
+		q.size.Add(uint64(change))
+	}
 }
 
-// PreparePop starts to fetch the lines that the next pop writes, and one more.
-func (q *Queue) PreparePop(another cpu.Line) {
-	cpu.Own(cpu.LineOf(q.used.ends), cpu.LineOf(q.size), cpu.LineOf(q.free.ends), another)
+// PreparePush starts to fetch what the next push needs, except the cell that a reader polls.
+func (q *Queue) PreparePush(a, b, c cpu.Line) {
+	cpu.Own(q.slotLine(), a, b, c)
+	cpu.Read(q.free.line(q.free.ends.Read.Load()), cpu.LineOf(q.used.ends), 0, 0)
+}
+
+// PreparePop starts to fetch what the next pop needs, and lines to write and to read.
+func (q *Queue) PreparePop(write, readA, readB cpu.Line) {
+	cpu.Read(q.slotLine(), readA, readB, 0)
+	cpu.Own(cpu.LineOf(q.used.ends), q.free.line(q.nextFree), write, 0)
+}
+
+// slotLine guesses the line of the next slot. They circulate in order, the spares left out.
+func (q *Queue) slotLine() cpu.Line {
+	next := q.lastSlot + 1
+	if n := uint64(len(q.slots)); next == n {
+		next -= q.capacity.Load()
+	}
+	return cpu.LineOf(&q.slots[0]) + cpu.Line(8*next)
 }

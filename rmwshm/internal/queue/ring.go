@@ -3,6 +3,7 @@ package queue
 import (
 	"sync/atomic"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 )
@@ -70,6 +71,29 @@ func (r *ring) push(slot uint64) bool {
 			return false
 		}
 	}
+}
+
+// pushLazily is push for a ring that others seldom push to and whose length nobody asks. It works from a
+// private position and moves the shared one only twice a cycle; other pushers catch up cell by cell.
+func (r *ring) pushLazily(slot uint64, next *uint64) {
+	n := uint64(len(r.cells))
+	cell, cycle := r.locate(*next)
+	if old := cell.Load(); old-(cycle-n) >= n || !cell.CompareAndSwap(old, cycle+slot) {
+		r.push(slot)
+		*next = r.ends.Write.Load()
+		return
+	}
+	if *next++; *next-cycle == n || *next-cycle == n/2 {
+		for write := r.ends.Write.Load(); write < *next && !r.ends.Write.CompareAndSwap(write, *next); {
+			write = r.ends.Write.Load()
+		}
+	}
+}
+
+// line returns the cache line of a position's cell.
+func (r *ring) line(position uint64) cpu.Line {
+	cell, _ := r.locate(position)
+	return cpu.LineOf(cell)
 }
 
 // catchUp moves the write position past a cell whose pusher stopped before doing so.
