@@ -86,6 +86,8 @@ type Process struct {
 // A Table is a run of equal rows: an Entry on a line of its own, then a body.
 type Table struct {
 	At, Stride uint64
+	// Skew moves the body off the start of its line.
+	Skew uint64
 	Capacity   uint32
 }
 
@@ -93,7 +95,7 @@ type Table struct {
 func (t Table) Row(i uint32) uint64 { return t.At + uint64(i)*t.Stride }
 
 // Body returns the offset of the port or process in row i.
-func (t Table) Body(i uint32) uint64 { return t.Row(i) + Line }
+func (t Table) Body(i uint32) uint64 { return t.Row(i) + Line + t.Skew }
 
 // A Map says where the parts of a catalog lie.
 type Map struct {
@@ -111,7 +113,8 @@ func Lay(l *layout.Layout) Map {
 	m := Map{DoorbellAt: headerRoom}
 	m.End = m.DoorbellAt + l.Condition.Size
 	add := func(table port.Kind, capacity int, body, alignment uint64) {
-		t := Table{At: layout.AlignUp(m.End, alignment), Stride: layout.AlignUp(Line+body, alignment), Capacity: uint32(capacity)}
+		skew := skewOf(l, table)
+		t := Table{At: layout.AlignUp(m.End, alignment), Stride: layout.AlignUp(Line+skew+body, alignment), Skew: skew, Capacity: uint32(capacity)}
 		m.Tables[table], m.End = t, t.Row(t.Capacity)
 	}
 	add(Processes, limits.Processes, 3*Line, Line)
@@ -131,6 +134,16 @@ func Lay(l *layout.Layout) Map {
 	m.ProbeAt = layout.AlignUp(Line+l.Subscriber.Receiver.Size+3*Line, Page)
 	add(Gates, gates, m.ProbeAt+2*Page-Line, Page)
 	return m
+}
+
+// skewOf puts a line's edge between the read and write positions of a queue, which different cores write.
+func skewOf(l *layout.Layout, table port.Kind) uint64 {
+	writePosition := func(at uint64, r *layout.Receiver) uint64 { return at + r.QueueAt + r.Queue.Slots - 8 }
+	return -map[port.Kind]uint64{
+		port.Subscriber: writePosition(l.Subscriber.ReceiverAt, &l.Subscriber.Receiver),
+		port.Client:     writePosition(l.Client.ReceiverAt, &l.Client.Receiver),
+		port.Server:     writePosition(l.Server.ReceiverAt, &l.Server.Receiver),
+	}[table] % Line
 }
 
 // A Catalog is a view of our daemon's management segment.

@@ -151,6 +151,9 @@ func (w *Writer) Send(ticket Ticket, route Route) error {
 	if err != nil {
 		return err
 	}
+	if len(w.receivers) > 0 {
+		w.receivers[0].Queue.PrepareFill()
+	}
 	if !w.Mutex.Lock(w.actor.Tag, w.actor.Patience) {
 		return ErrAgain
 	}

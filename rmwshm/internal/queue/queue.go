@@ -129,8 +129,11 @@ func (q *Queue) count(change int64) {
 // PreparePush starts to fetch what the next push needs, except the cell that a reader polls.
 func (q *Queue) PreparePush(a, b, c cpu.Line) {
 	cpu.Own(q.slotLine(), a, b, c)
-	cpu.Read(q.free.line(q.free.ends.Read.Load()), cpu.LineOf(q.used.ends), 0, 0)
+	cpu.Read(q.free.line(q.free.ends.Read.Load()), cpu.LineOf(&q.used.ends.Write), 0, 0)
 }
+
+// PrepareFill starts to fetch the cell that a reader polls. Any earlier and the reader would take it back.
+func (q *Queue) PrepareFill() { cpu.Own(q.used.line(q.used.ends.Write.Load()), 0, 0, 0) }
 
 // PreparePop starts to fetch what the next pop needs, and lines to write and to read.
 func (q *Queue) PreparePop(write, readA, readB cpu.Line) {
