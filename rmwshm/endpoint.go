@@ -26,6 +26,7 @@ type endpoint struct {
 
 	reader   *port.Reader
 	receives messageType
+	pipeline
 	waiting
 
 	rt      *Runtime

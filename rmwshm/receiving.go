@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/plain"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
@@ -33,10 +34,17 @@ func (e *endpoint) tryTake() (borrowed, error) {
 	if e.reader.Queue.Empty() && e.failure.Load() == nil {
 		return borrowed{}, ErrNoSample
 	}
+	cpu.Fetch(&e.reader.Next)
+	if follower := e.follower.Load(); follower != nil {
+		cpu.Fetch(follower)
+	}
 	if err := e.lock(); err != nil {
 		return borrowed{}, err
 	}
 	ticket, chunk, err := e.reader.Take()
+	if e.reader.Popped()%relearnEvery == 1 {
+		e.seekFollower()
+	}
 	e.mu.Unlock()
 	if err != nil {
 		return borrowed{}, err

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/session"
@@ -21,6 +22,8 @@ type Runtime struct {
 	endLife    context.CancelFunc
 	background sync.WaitGroup
 	conditions conditions
+	// taker is the endpoint that is looking for its follower; see pipeline.
+	taker atomic.Pointer[endpoint]
 	// using is read-locked while something new is being made, so that Close can wait for it.
 	using   sync.RWMutex
 	failure error

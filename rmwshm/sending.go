@@ -22,6 +22,10 @@ func (e *endpoint) loan(size int) (borrowed, error) {
 	if size != e.sends.size && (!e.sends.untyped || size < 0) {
 		return borrowed{}, fmt.Errorf("%w: a loan of %d bytes from a port whose type has %d; use the type Bytes for any size", ErrWrongSize, size, e.sends.size)
 	}
+	cpu.Fetch(&e.writer.Next)
+	if taker := e.rt.taker.Load(); taker != nil {
+		taker.learnFollower(e)
+	}
 	if err := e.lock(); err != nil {
 		return borrowed{}, err
 	}
@@ -56,6 +60,7 @@ func (b borrowed) trySend(route port.Route) error {
 	if err := e.lock(); err != nil {
 		return err
 	}
+	e.writer.PrepareSend()
 	if !e.port.Wanted.Get() {
 		if e.port.Kind != port.Publisher {
 			e.mu.Unlock()

@@ -87,8 +87,8 @@ type Process struct {
 type Table struct {
 	At, Stride uint64
 	// Skew moves the body off the start of its line.
-	Skew uint64
-	Capacity   uint32
+	Skew     uint64
+	Capacity uint32
 }
 
 // Row returns the offset of row i.

@@ -12,9 +12,22 @@ func LineOf[T any](p *T) Line { return Line(unsafe.Pointer(p)) }
 // Pause eases a spin loop.
 func Pause()
 
-// Own starts to fetch lines for writing. Atomic operations wait for one miss after another; this
-// lets the misses overlap.
-func Own(a, b, c, d Line)
+// Lines are what an operation is about to touch. Each atomic operation waits for its own cache miss, and
+// one costs as much as all the instructions of a publish; fetching the lines first lets the misses overlap.
+//
+// Fill every field, if need be with the same line: an unmapped one costs a walk of the page tables.
+type Lines struct {
+	Write [4]Line
+	Read  [3]Line
+}
 
-// Read starts to fetch lines for reading.
-func Read(a, b, c, d Line)
+// Fetch starts to fetch lines. Another goroutine may be changing them.
+//
+//go:noescape
+func Fetch(lines *Lines)
+
+// Own starts to fetch one line for writing.
+func Own(line Line)
+
+// Goroutine returns a number that no other running goroutine has.
+func Goroutine() uintptr

@@ -14,8 +14,8 @@ type Reader struct {
 	*Receiver
 	hand
 	popped uint64
-	// A sender that keeps up reuses its chunk, so the previous one is a good guess at the next.
-	record, header, payload cpu.Line
+	// Next is what the next Take will touch.
+	Next cpu.Lines
 }
 
 // Errors of Readers.
@@ -33,7 +33,6 @@ func (r *Reader) Take() (Ticket, pool.Chunk, error) {
 	if r.full() {
 		return 0, pool.Chunk{}, fmt.Errorf("%w: a port may hold %d; release one first", ErrTooManyHeld, len(r.slots))
 	}
-	r.Queue.PreparePop(r.record, r.header, r.payload)
 	r.step()
 	ticket, chunk, err := r.take()
 	r.step()
@@ -59,10 +58,18 @@ func (r *Reader) take() (Ticket, pool.Chunk, error) {
 	return r.add(ref, record), chunk, nil
 }
 
+// guess relies on a sender that keeps up reusing its chunk.
 func (r *Reader) guess(record *layout.Record, chunk pool.Chunk) {
-	r.record, r.header = cpu.LineOf(&record.References), cpu.LineOf(chunk.Header)
-	r.payload = r.header + cpu.Line(chunk.Header.PayloadOffset)
+	read, write := &r.Next.Read, &r.Next.Write
+	read[0], write[0], write[1] = r.Queue.PopLines()
+	read[1] = cpu.LineOf(chunk.Header)
+	read[2] = read[1] + cpu.Line(chunk.Header.PayloadOffset)
+	write[2] = cpu.LineOf(&record.References)
+	write[3] = write[2]
 }
+
+// Popped returns how many chunks the Reader has taken or dropped.
+func (r *Reader) Popped() uint64 { return r.popped }
 
 // Release gives a chunk back.
 func (r *Reader) Release(ticket Ticket) error { return r.release(r.space, ticket) }

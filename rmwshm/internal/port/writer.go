@@ -20,6 +20,9 @@ import (
 type Writer struct {
 	*Sender
 	hand
+	// Next is what the next Loan and Send will touch.
+	Next cpu.Lines
+
 	actor           Actor
 	segment         *pool.Segment
 	origin          uint64
@@ -68,10 +71,6 @@ func NewWriter(p *Port, segment *pool.Segment, shape pool.Shape, actor Actor) *W
 func (w *Writer) Loan(size uint64) (Ticket, pool.Chunk, error) {
 	if w.full() {
 		return 0, pool.Chunk{}, fmt.Errorf("%w: a port may have %d open; publish or discard one first", ErrTooManyLoans, len(w.slots))
-	}
-	if len(w.receivers) > 0 {
-		header := cpu.LineOf(w.latest.header)
-		w.receivers[0].Queue.PreparePush(cpu.LineOf(w.latest.record), header, header+cpu.Line(w.overhead))
 	}
 	w.step()
 	ref, next := w.last[0], &w.latest
@@ -151,9 +150,6 @@ func (w *Writer) Send(ticket Ticket, route Route) error {
 	if err != nil {
 		return err
 	}
-	if len(w.receivers) > 0 {
-		w.receivers[0].Queue.PrepareFill()
-	}
 	if !w.Mutex.Lock(w.actor.Tag, w.actor.Patience) {
 		return ErrAgain
 	}
@@ -174,9 +170,34 @@ func (w *Writer) Send(ticket Ticket, route Route) error {
 		w.last[0] = held.ref
 		w.latest.record, w.latest.header, w.latest.chunkSize = l.record, l.header, l.chunkSize
 		w.space.Release(previous)
+		w.guess()
 	}
 	w.step()
 	return err
+}
+
+func (w *Writer) guess() {
+	read, write := &w.Next.Read, &w.Next.Write
+	write[0], write[1] = cpu.LineOf(&w.latest.record.References), cpu.LineOf(w.latest.header)
+	write[2] = write[1] + cpu.Line(w.overhead)
+	if len(w.receivers) > 0 {
+		write[3], read[0], read[1] = w.receivers[0].Queue.PushLines()
+		read[2] = read[1]
+	}
+}
+
+// PrepareSend starts the fetch that a Send to the first queue has to wait for.
+func (w *Writer) PrepareSend() {
+	if len(w.receivers) > 0 {
+		cpu.Own(w.receivers[0].Queue.PollLine())
+	}
+}
+
+// prepare starts to fetch what a push to a queue after the first will touch.
+func prepare(r *Receiver) {
+	slot, freeCell, usedEnd := r.Queue.PushLines()
+	polled := r.Queue.PollLine()
+	cpu.Fetch(&cpu.Lines{Write: [...]cpu.Line{slot, polled, usedEnd, usedEnd}, Read: [...]cpu.Line{freeCell, freeCell, freeCell}})
 }
 
 // refresh brings the views in line with the Sender's list.
@@ -212,7 +233,14 @@ func (w *Writer) deliver(ref pool.Ref, l *loan, route Route) error {
 	l.header.Sequence = *w.sequence
 	*w.sequence++
 	l.record.References = 1 + uint64(len(receivers)) + min(w.historyCapacity, 1)
+	const ahead = 4 // queues whose lines are on their way
+	for i := 1; i < min(ahead, len(receivers)); i++ {
+		prepare(receivers[i])
+	}
 	for i, r := range receivers {
+		if i+ahead < len(receivers) {
+			prepare(receivers[i+ahead])
+		}
 		var taken bool
 		if route.kind == toAllOrNone {
 			taken = r.fill(w.reserved[i], ref, w.actor)

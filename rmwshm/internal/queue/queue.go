@@ -126,19 +126,18 @@ func (q *Queue) count(change int64) {
 	}
 }
 
-// PreparePush starts to fetch what the next push needs, except the cell that a reader polls.
-func (q *Queue) PreparePush(a, b, c cpu.Line) {
-	cpu.Own(q.slotLine(), a, b, c)
-	cpu.Read(q.free.line(q.free.ends.Read.Load()), cpu.LineOf(&q.used.ends.Write), 0, 0)
+// PushLines returns what the next push will write and read, except the cell that a reader polls.
+func (q *Queue) PushLines() (slot, freeCell, usedEnd cpu.Line) {
+	return q.slotLine(), q.free.line(q.free.ends.Read.Load()), cpu.LineOf(&q.used.ends.Write)
 }
 
-// PrepareFill starts to fetch the cell that a reader polls. Any earlier and the reader would take it back.
-func (q *Queue) PrepareFill() { cpu.Own(q.used.line(q.used.ends.Write.Load()), 0, 0, 0) }
+// PollLine returns the cell that a reader polls for the next push. Fetch it only just before pushing, or
+// the reader takes it back.
+func (q *Queue) PollLine() cpu.Line { return q.used.line(q.used.ends.Write.Load()) }
 
-// PreparePop starts to fetch what the next pop needs, and lines to write and to read.
-func (q *Queue) PreparePop(write, readA, readB cpu.Line) {
-	cpu.Read(q.slotLine(), readA, readB, 0)
-	cpu.Own(cpu.LineOf(q.used.ends), q.free.line(q.nextFree), write, 0)
+// PopLines returns what the next pop will read and write.
+func (q *Queue) PopLines() (slot, usedEnd, freeCell cpu.Line) {
+	return q.slotLine(), cpu.LineOf(&q.used.ends.Read), q.free.line(q.nextFree)
 }
 
 // slotLine guesses the line of the next slot. They circulate in order, the spares left out.
