@@ -106,6 +106,7 @@ func (l *Launch) choosePools(planned *plan.Plan) error {
 		return err
 	}
 	d := &l.daemon
+	var need uint64
 	switch {
 	case d.running:
 		return l.fitInto("the RouDi that is running", "stop it, or restart it with the pools from 'shmctl plan --out'")
@@ -115,13 +116,14 @@ func (l *Launch) choosePools(planned *plan.Plan) error {
 		}
 	case planned != nil && len(planned.Topics) > 0:
 		d.segments, d.demand, err = planned.Segments(), planned.Pools, planned.CheckBudget()
+		need = planned.Bytes(d.kind())
 	default:
 		d.segments, err = l.defaultPools(room)
 	}
 	if err != nil {
 		return err
 	}
-	if need := plan.Footprint(d.kind(), d.segments); need > room {
+	if need = max(need, plan.Footprint(d.kind(), d.segments)); need > room {
 		return fmt.Errorf("the pools need %s of /dev/shm and %s is free; give Docker --shm-size=%dm, or see what 'shmctl plan' can save",
 			config.FormatSize(need), config.FormatSize(room), plan.DockerSize(need))
 	}

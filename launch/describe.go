@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/shmctl/shmctl/config"
@@ -53,14 +54,14 @@ func (l *Launch) Describe() Description {
 	for _, j := range l.jobs {
 		d.Processes = append(d.Processes, Step{
 			Name: j.Name, Command: j.commandLine(), Dir: from(j.Dir, "."), After: namesOf(j.After),
-			Env: changes(l.env, j.outfit.env), SharedMemory: j.outfit.shared,
+			Env: changes(os.Environ(), j.outfit.env), SharedMemory: j.outfit.shared,
 		})
 		if j.roster == nil {
 			continue
 		}
 		for _, each := range j.roster.Members {
 			if worn, err := each.Settings.apply(j.outfit.env, j.Dir); err == nil {
-				d.Processes = append(d.Processes, Step{Name: each.Name, LaunchedBy: j.Name, Env: changes(l.env, worn.env), SharedMemory: worn.shared})
+				d.Processes = append(d.Processes, Step{Name: each.Name, LaunchedBy: j.Name, Env: changes(os.Environ(), worn.env), SharedMemory: worn.shared})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"html"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type settings struct {
 	Env   map[string]string
 	Shm   config.ShmMode
 	Loans bool
+	// Interface is the manifest's.
+	Interface string
 }
 
 // An outfit is a process's whole environment.
@@ -40,7 +43,7 @@ func (s settings) apply(inherited environ.List, dir string) (outfit, error) {
 	if s.Loans {
 		env = env.With(loansVariable, "0")
 	}
-	env = env.WithAll(s.Env)
+	env = withInterface(env.WithAll(s.Env), s.Interface)
 	process := cyclone.Process{Env: env, Dir: dir, SharedMemory: s.Shm != config.ShmOff}
 	uri, err := cyclone.ProcessURI(process)
 	uncured := uri.Uncured
@@ -80,6 +83,16 @@ func anchorURI(env environ.List, project config.Cyclone) environ.List {
 		return env
 	}
 	return env.With(uriVariable, strings.Join(items, ","))
+}
+
+// withInterface selects the manifest's network interface, unless the user's settings select one.
+func withInterface(env environ.List, name string) environ.List {
+	uri := env.Get(uriVariable)
+	if name == "" || name == cyclone.AnyInterface || name == cyclone.NoInterface || len(cyclone.CheckURI(uri, cyclone.Options{Env: env}).Interfaces()) > 0 {
+		return env
+	}
+	item := `<General><Interfaces><NetworkInterface name="` + html.EscapeString(name) + `"/></Interfaces></General>`
+	return env.With(uriVariable, strings.TrimSuffix(item+","+uri, ","))
 }
 
 // caveat is the sentence for the user about an uncured process.

@@ -61,7 +61,7 @@ func (m *machine) processes() map[int]string {
 	m.must(err)
 	commands := map[int]string{}
 	for _, proc := range procs {
-		if args, _ := proc.CmdLine(); len(args) > 0 {
+		if args, _ := proc.CmdLine(); len(args) > 0 && args[0] != "cat" { // that holds a testenv.Host
 			commands[proc.PID] = strings.Join(args, " ")
 		}
 	}

@@ -141,7 +141,9 @@ func withoutSystemd(env environ.List) environ.List {
 	return env
 }
 
-func settingsOf(p *config.Process) settings { return settings{Env: p.Env, Shm: p.Shm, Loans: p.Loans} }
+func (l *Launch) settingsOf(p *config.Process) settings {
+	return settings{Env: p.Env, Shm: p.Shm, Loans: p.Loans, Interface: l.system.Cyclone.Interface}
+}
 
 func speaksDDS(p *config.Process) bool {
 	return p.Entities.AllNodes() > 0 || slices.ContainsFunc(p.Endpoints, func(e *config.Endpoint) bool { return !e.Topic.Plain })
@@ -154,7 +156,7 @@ func (l *Launch) settleSharedMemory(processes []*config.Process) error {
 		if !p.Startable() || !speaksDDS(p) {
 			continue
 		}
-		worn, err := settingsOf(p).apply(l.env, p.Dir)
+		worn, err := l.settingsOf(p).apply(l.env, p.Dir)
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.Name, err)
 		}
@@ -199,7 +201,7 @@ func (l *Launch) addJobs(processes []*config.Process) error {
 }
 
 func (l *Launch) newJob(p *config.Process) (j *job, err error) {
-	j = &job{Process: p, settings: settingsOf(p)}
+	j = &job{Process: p, settings: l.settingsOf(p)}
 	if p.Name == daemonName || p.Name == console.OwnName {
 		return nil, errors.New("that name labels the launcher's own output; choose another")
 	}
@@ -236,7 +238,7 @@ func (l *Launch) addRoster(j *job) (err error) {
 	for _, p := range l.system.Processes {
 		// A lone command stands in for whichever launch file the manifest names.
 		if p.LaunchedBy == j.Process || (l.lone && roslaunch.Is(j.args) && !p.Startable()) {
-			r.Members = append(r.Members, member{roslaunch.Pattern{Name: p.Name, Node: p.Node, Executable: p.Executable}, settingsOf(p)})
+			r.Members = append(r.Members, member{roslaunch.Pattern{Name: p.Name, Node: p.Node, Executable: p.Executable}, l.settingsOf(p)})
 		}
 	}
 	if len(r.Members) == 0 {

@@ -64,11 +64,11 @@ func find(args []string, env environ.List, dir string) (program, error) {
 	}
 	if strings.Contains(name, "/") {
 		path := from(dir, name)
-		return program{path, args}, runnable(path)
+		return program{path, args}, cmp.Or(runnable(path), checkInterpreter(path, dir))
 	}
 	for _, folder := range filepath.SplitList(cmp.Or(env.Get("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
 		if path := from(dir, filepath.Join(folder, name)); runnable(path) == nil {
-			return program{path, args}, nil
+			return program{path, args}, checkInterpreter(path, dir)
 		}
 	}
 	hint := ""
@@ -103,6 +103,31 @@ func runnable(path string) error {
 		return fmt.Errorf("%s is a folder", path)
 	case unix.Access(path, unix.X_OK) != nil:
 		return fmt.Errorf("%s is not executable; chmod +x it", path)
+	}
+	return nil
+}
+
+// checkInterpreter names the faults of a script that the kernel would blame on the script's own path.
+func checkInterpreter(path, dir string) error {
+	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil // a program need not be readable
+	}
+	defer file.Close()
+	const longestLine = 256
+	head := make([]byte, longestLine)
+	n, _ := file.Read(head)
+	line, _, _ := strings.Cut(string(head[:n]), "\n")
+	rest, script := strings.CutPrefix(line, "#!")
+	switch words := strings.Fields(rest); {
+	case strings.HasPrefix(line, "\ufeff#!"):
+		return fmt.Errorf("%s has a byte order mark before its #! line; save it without one", path)
+	case script && strings.HasSuffix(line, "\r"):
+		return fmt.Errorf("%s has Windows line ends, which break its #! line; convert it with dos2unix", path)
+	case script && len(words) > 0:
+		if err := runnable(from(dir, words[0])); err != nil {
+			return fmt.Errorf("the interpreter of %s: %w", path, err)
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -55,6 +56,9 @@ func (l *Launch) Run(ctx context.Context, options RunOptions) (status int, err e
 		names = append(names, j.Name)
 	}
 	r := &run{Launch: l}
+	if l.lone {
+		r.loneStatus = 128 + int(syscall.SIGINT) // should it be stopped before it starts
+	}
 	r.console, err = console.New(console.Options{
 		Stdin: options.Stdin, Stdout: options.Stdout, Stderr: options.Stderr, LogDir: options.LogDir, Names: names, Gone: stop,
 	})
@@ -174,7 +178,7 @@ func (r *run) setUp() (err error) {
 func (r *run) guestEnvironment() []string {
 	for _, j := range r.jobs {
 		if speaksDDS(j.Process) {
-			return r.env.WithAll(j.Env)
+			return withInterface(r.env.WithAll(j.Env), j.settings.Interface)
 		}
 	}
 	return r.env

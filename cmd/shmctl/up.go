@@ -41,7 +41,7 @@ With a COMMAND, run that instead and exit with its status. It needs no manifest.
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if options.System, options.Command, err = upArguments(cmd, args); err != nil {
-			return err
+			return refusal(cmd, err)
 		}
 		if options.Shm = config.ShmMode(*shm); flags.Changed("daemon") {
 			options.Daemon = config.Daemon(*daemon)
@@ -51,7 +51,7 @@ With a COMMAND, run that instead and exit with its status. It needs no manifest.
 		defer release()
 		prepared, err := launch.Prepare(ctx, options)
 		if err != nil {
-			return err
+			return refusal(cmd, err)
 		}
 		if err := finding.WriteText(cmd.ErrOrStderr(), warningsOf(prepared.Findings)); err != nil {
 			return err
@@ -91,6 +91,18 @@ func upArguments(cmd *cobra.Command, args []string) (system *config.System, comm
 		system, err = config.Load(config.DefaultPath)
 	}
 	return system, command, err
+}
+
+// refusal prints the findings behind err, if it has any, as check would.
+func refusal(cmd *cobra.Command, err error) error {
+	problems, ok := errors.AsType[*config.Error](err)
+	if !ok {
+		return err
+	}
+	if err := finding.WriteText(cmd.ErrOrStderr(), warningsOf(problems.Findings)); err != nil {
+		return err
+	}
+	return errors.New("nothing was started")
 }
 
 func warningsOf(findings []finding.Finding) (warnings []finding.Finding) {

@@ -101,6 +101,11 @@ var Symptoms = []Symptom{
 		Fix:   "run 'shmctl doctor', which lists the ones there are",
 	},
 	{
+		Signs: []string{"Failed to find a free participant index"},
+		Cause: "without multicast, as on loopback under ROS_LOCALHOST_ONLY, Cyclone DDS allows ten processes, with or without shared memory",
+		Fix:   "raise Discovery/MaxAutoParticipantIndex in CYCLONEDDS_URI, or: sudo ip link set lo multicast on",
+	},
+	{
 		Signs: []string{"failed to increase socket receive buffer size"},
 		Cause: "CYCLONEDDS_URI demands a larger socket buffer than the kernel allows",
 		Fix:   "run 'shmctl doctor', which gives the sysctl setting",
