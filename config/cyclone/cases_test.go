@@ -3,6 +3,7 @@ package cyclone_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,31 @@ func TestRecordedVerdicts(t *testing.T) {
 		misread := strings.Contains(note, "MISREAD") || strings.Contains(note, "IGNORED") || strings.Contains(note, "thread names")
 		if warned := finding.Any(config.Findings, finding.Warning); accepted && warned != misread {
 			t.Errorf("%s (%s): %v", name, note, config.Findings)
+		}
+	}
+}
+
+func TestRecordedFilesAsBase(t *testing.T) {
+	paths, _ := filepath.Glob(testenv.Cases(t, "cyclone", "*.xml"))
+	warnings := func(config *cyclone.Config) int {
+		return len(slices.DeleteFunc(config.Findings, func(f finding.Finding) bool { return f.Severity != finding.Warning }))
+	}
+	for _, path := range paths {
+		base := cyclone.CheckFile(path, cyclone.Options{})
+		if !base.Accepted() {
+			continue
+		}
+		allowed := warnings(base)
+		for _, on := range []bool{true, false} {
+			generated := generate(t, cyclone.FileOptions{SharedMemory: on, Base: path, Interface: "eth0"})
+			config := cyclone.CheckText("f", generated.Text, cyclone.Options{})
+			if config.SharedMemory() != on || !config.Cured() || warnings(config) > allowed && generated.Uncured == "" {
+				t.Errorf("%s: %v in\n%s", path, config.Findings, generated.Text)
+			}
+			requireKept(t, base, config)
+			if comments := strings.Count(readFile(t, path), "<!--"); strings.Count(string(generated.Text), "<!--") < comments {
+				t.Errorf("%s: some of %d comments are lost from\n%s", path, comments, generated.Text)
+			}
 		}
 	}
 }

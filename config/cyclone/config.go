@@ -140,8 +140,7 @@ type value struct {
 	blocks uint32
 	// taken says that the value cannot be set again in the same block.
 	taken bool
-	// specific says that the block named its domain.
-	specific bool
+	reach reach
 }
 
 func (v value) isSet() bool { return v.at.File != nil }

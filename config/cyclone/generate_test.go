@@ -31,6 +31,18 @@ func chosen(config *cyclone.Config) map[string]string {
 	return settings
 }
 
+// requireKept requires that the user's settings survive, other than those that are ours to change.
+func requireKept(t *testing.T, before, after *cyclone.Config) {
+	t.Helper()
+	const ours = "SharedMemory/Enable General/RedundantNetworking General/NetworkInterfaceAddress General/PreferMulticast"
+	kept := chosen(after)
+	for name, value := range chosen(before) {
+		if kept[name] != value && !strings.Contains(ours, name) {
+			t.Errorf("%s was %q and is %q", name, value, kept[name])
+		}
+	}
+}
+
 func TestGeneratedFilesAreCleanEverywhere(t *testing.T) {
 	for _, version := range []cyclone.Version{cyclone.V010, cyclone.V11} {
 		for _, name := range []string{"eth0", cyclone.AnyInterface, cyclone.NoInterface} {
@@ -192,13 +204,7 @@ func FuzzProcessURI(f *testing.F) {
 		if !before.Accepted() || after.SharedMemory() != on {
 			t.Fatalf("%v in %s", after.Findings, uri.Value)
 		}
-		ours := "SharedMemory/Enable General/RedundantNetworking General/NetworkInterfaceAddress General/PreferMulticast"
-		kept := chosen(after)
-		for name, value := range chosen(before) {
-			if kept[name] != value && !strings.Contains(ours, name) {
-				t.Fatalf("%s was %q and is %q in %s", name, value, kept[name], uri.Value)
-			}
-		}
+		requireKept(t, before, after)
 		flipped, _ := processURI(uri.Value, !on)
 		if again, err := processURI(flipped.Value, on); again != uri && !mayBeOpen {
 			t.Fatalf("%v\nbecame\n%v, %v", uri, again, err)

@@ -28,11 +28,20 @@ type reader struct {
 	inline bool
 
 	// The block being read. Each has one bit of 32, as in Cyclone.
-	block    uint32
-	wrapped  bool // the bits have run out and started again
-	isFresh  bool // nothing has been set in it
-	specific bool // it names its domain
+	block   uint32
+	wrapped bool // the bits have run out and started again
+	isFresh bool // nothing has been set in it
+	reach   reach
 }
+
+// A reach says to which processes a block applies, from the most to the fewest.
+type reach int
+
+const (
+	everyDomain reach = iota
+	oneDomain
+	oneDomainUnlessLocalhostOnly
+)
 
 func newReader(options Options) *reader {
 	env := environment(options.Env)
@@ -65,7 +74,7 @@ func (r *reader) nextBlock() {
 }
 
 func (r *reader) document(text *source.File, parsed dialect.Document, inline bool) {
-	r.text, r.inline, r.isFresh, r.specific = text, inline, true, false
+	r.text, r.inline, r.isFresh, r.reach = text, inline, true, everyDomain
 	if root := parsed.Root; root != nil {
 		parent, depth := r.grammar.document, 1
 		if inline && !strings.EqualFold(root.Name, "CycloneDDS") {
@@ -103,7 +112,7 @@ func (r *reader) element(e *dialect.Element, parent *rule, in *scope) (skipParen
 		if known == r.grammar.root || !r.isFresh {
 			r.nextBlock()
 		}
-		r.isFresh, r.specific = true, false
+		r.isFresh, r.reach = true, everyDomain
 	case known.isList:
 		item := &scope{grammar: r.grammar, prefix: known.path + "/", at: at}
 		if in.lists == nil {
@@ -216,7 +225,7 @@ func (r *reader) set(setting *rule, in *scope, at source.Place, written dialect.
 	} else if ok && old.isSet() && setting.path != "" && !strings.EqualFold(text, old.text) {
 		r.judgeOverride(setting, old, at)
 	}
-	in.values[setting] = &value{text: text, number: read.number, at: at, blocks: old.blocks | r.block, taken: true, specific: r.specific}
+	in.values[setting] = &value{text: text, number: read.number, at: at, blocks: old.blocks | r.block, taken: true, reach: r.reach}
 	return false
 }
 
@@ -225,8 +234,8 @@ const maxAccumulated = 1024
 
 func (r *reader) judgeOverride(setting *rule, old *value, at source.Place) {
 	switch note := old.at.Note("the value that is lost"); {
-	case r.specific && !old.specific:
-		// An exception for one domain, after the general rule.
+	case r.reach > old.reach:
+		// An exception after the general rule.
 	case r.inline || old.at.File != at.File:
 		r.Info(at, "cyclone-override", fmt.Sprintf("this overrides the %s of an earlier item", setting.name), "if that is not meant, remove one of the two", note)
 	default:
@@ -242,14 +251,16 @@ func (r *reader) chooseDomain(id uint32, first bool, at source.Place, written di
 	if !followsProcess && id <= maxDomain && !slices.Contains(r.config.domains, id) {
 		r.config.domains = append(r.config.domains, id)
 	}
+	if r.reach = oneDomain; strings.HasPrefix(written.Text, unlessLocalhostOnly) {
+		r.reach = oneDomainUnlessLocalhostOnly
+	}
 	switch {
 	case id == r.domain:
-		r.specific = true
 		return false
 	case !first:
 		r.Error(at, "cyclone-domain", fmt.Sprintf("the id %d comes after something that was already applied to domain %d", id, r.domain), fmt.Sprintf(`write it once, as <Domain Id="%d">`, id))
 		return false
-	case !strings.HasPrefix(written.Text, unlessLocalhostOnly):
+	case r.reach == oneDomain:
 		r.Warn(at, "cyclone-domain", fmt.Sprintf("this block is for domain %d, so in domain %d Cyclone skips it silently and unread", id, r.domain),
 			fmt.Sprintf(`write Id="any" to apply it everywhere, or judge it with %s=%d`, domainVariable, id))
 	}
