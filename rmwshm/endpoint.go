@@ -99,7 +99,7 @@ func (e *endpoint) openHalves(settings *portSettings) error {
 // lock takes mu, unless the port has ended.
 func (e *endpoint) lock() error {
 	e.mu.Lock()
-	if e.failure.Load() == nil && e.port.ID() == e.id {
+	if e.failure.Load() == nil && e.port.Is(e.id) {
 		return nil
 	}
 	return e.refuse()
@@ -175,7 +175,7 @@ func (e *endpoint) end(cause error) {
 	if !e.ended {
 		e.ended = true
 		e.dropSleeper()
-		if errors.Is(cause, ErrClosed) && e.port.ID() == e.id {
+		if errors.Is(cause, ErrClosed) && e.port.Is(e.id) {
 			e.port.Destroy.Set(true)
 			e.rt.ring()
 		}

@@ -167,7 +167,7 @@ func (e *endpoint) stopWaiting() {
 func (e *endpoint) dropSleeper() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if (e.ringing || e.waitSet != nil) && e.port.ID() == e.id {
+	if (e.ringing || e.waitSet != nil) && e.port.Is(e.id) {
 		e.reader.Attach(nil, 0, e.actor)
 	}
 	e.sleeper.close()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
+	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
@@ -65,6 +66,8 @@ type sleeper struct {
 	// Watching a context allocates, so the watch lasts until a sleep brings another.
 	watched      <-chan struct{}
 	stopWatching func() bool
+
+	sleptAt, yieldedAt time.Time
 }
 
 func newSleeper(rt *Runtime, condition *port.Condition) *sleeper {
@@ -77,11 +80,28 @@ func (s *sleeper) sleep(ctx context.Context, timeout time.Duration, happened fun
 		s.stopWatching()
 		s.watched, s.stopWatching = done, context.AfterFunc(ctx, s.wake)
 	}
+	stay := s.expectedStay()
 	// Whatever happens after this drain posts again.
 	s.condition.Semaphore.Drain()
 	if !happened() && ctx.Err() == nil {
-		s.condition.Semaphore.Wait(timeout)
+		s.condition.Semaphore.Wait(timeout, stay)
 	}
+}
+
+// expectedStay goes by the time since the last sleep began.
+func (s *sleeper) expectedStay() futex.Stay {
+	// The runtime takes the processor from a goroutine that has not yielded for 10 ms, and its monitor
+	// thread is then busy for a millisecond. Yielding costs far less.
+	const halfSlice = 4500 * time.Microsecond
+	now, previous := time.Now(), s.sleptAt
+	if s.sleptAt = now; now.Sub(previous) > halfSlice {
+		return futex.Long
+	}
+	if now.Sub(s.yieldedAt) > halfSlice {
+		s.yieldedAt = now
+		runtime.Gosched()
+	}
+	return futex.Brief
 }
 
 func (s *sleeper) wake() {

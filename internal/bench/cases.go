@@ -103,6 +103,7 @@ func furtherCases() []benchCase {
 		return benchCase{name: name, mode: "poll", size: 64, roundTime: 2 * us, contenders: []contender{{Ours, ping, echo, ourDaemon, ""}, theirs}}
 	}
 	return append(cases,
+		benchCase{name: "parked at 50 Hz, 64 B", mode: "wait", size: 64, rounds: 25, settings: []string{"period=20000"}, contenders: pair},
 		benchCase{name: "changing sizes", mode: "poll", size: 64 * kib, roundTime: 2 * us, settings: []string{"vary=1"}, contenders: pair},
 		benchCase{name: "copy, 1.0 KiB", mode: "poll", size: kib, roundTime: 2 * us, settings: []string{"copy=1"}, contenders: []contender{ours, theirs, sockets}},
 		benchCase{name: "copy, 4.0 MiB", mode: "poll", size: 4 * mib, roundTime: 300 * us, settings: []string{"copy=1"}, contenders: []contender{ours, theirs, sockets}},

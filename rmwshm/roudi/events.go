@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
@@ -80,7 +81,7 @@ func (e *events) relay() {
 	defer func() { _ = recover() }() // the sweeps go on without a doorbell
 	for semaphore := e.doorbell.Semaphore; !e.closing.Load(); {
 		// The timeout only matters if a client has scribbled on the semaphore.
-		semaphore.Wait(10 * time.Second)
+		semaphore.Wait(time.Minute, futex.Long)
 		if semaphore.Posted() {
 			semaphore.Drain()
 			e.ring()

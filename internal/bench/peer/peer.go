@@ -46,13 +46,13 @@ func Run(ctx context.Context, s Spec, pings bool, out io.Writer) (err error) {
 	if s.Mode == "listen" {
 		return e.listen(rt, cpu, pings, out)
 	}
-	pin(cpu)
-	switch {
-	case s.Period > 0 && pings:
-		return e.pace()
-	case s.Period > 0:
+	if s.Period > 0 {
+		if pinProcess(cpu); pings {
+			return e.pace()
+		}
 		return e.timeArrivals(out)
-	case pings:
+	}
+	if pin(cpu); pings {
 		return errors.Join(timeRounds(out, s.Rounds, e.pingRound), e.finish())
 	}
 	return e.echo()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -81,12 +82,25 @@ func (s *Spec) sizeOf(sample int) int {
 	return max(8, s.Size>>(4*(sample%3)))
 }
 
-// pin keeps this goroutine on one CPU, if the machine lets it.
+// pin keeps this goroutine on one CPU.
 func pin(cpu int) {
 	runtime.LockOSThread()
+	pinThread(0, cpu)
+}
+
+// pinProcess is pin for a run that counts CPU time, which a goroutine locked to its thread would add to.
+func pinProcess(cpu int) {
+	threads, _ := os.ReadDir("/proc/self/task")
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name())
+		pinThread(id, cpu)
+	}
+}
+
+func pinThread(thread, cpu int) {
 	var set unix.CPUSet
 	set.Set(cpu)
-	_ = unix.SchedSetaffinity(0, &set) // with one CPU the figures speak for themselves
+	_ = unix.SchedSetaffinity(thread, &set) // without that CPU, the figures speak for themselves
 }
 
 // timeRounds reports half of each round's time.

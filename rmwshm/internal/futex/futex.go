@@ -4,6 +4,7 @@ package futex
 import (
 	"math"
 	"sync/atomic"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -18,15 +19,47 @@ const (
 	Forever = time.Duration(math.MaxInt64)
 )
 
-// wait sleeps while the low half of word is value. It may return early.
-func wait(word *atomic.Uint64, value uint32, timeout time.Duration) {
+// A Stay is how long a sleep is expected to last, which decides what becomes of the goroutine's processor.
+type Stay bool
+
+// The stays.
+const (
+	// Brief keeps the processor until the runtime needs it, which makes for the fastest return.
+	Brief Stay = true
+	// Long gives it up at once. Otherwise the runtime's monitor thread wakes some sixty times to find out,
+	// at twenty times the cost of the sleep itself.
+	Long Stay = false
+)
+
+// wait sleeps while the low half of word is value. It may return early, and every outcome sends the caller
+// back to look at the word.
+func wait(word *atomic.Uint64, value uint32, timeout time.Duration, stay Stay) {
 	var limit *unix.Timespec
 	if timeout != Forever {
 		limit = new(unix.NsecToTimespec(int64(timeout)))
 	}
-	// Every outcome sends the caller back to look at the word.
+	if stay == Long {
+		waitWithoutProcessor(word, value, limit)
+		return
+	}
 	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
 }
+
+//go:nosplit
+//go:norace
+func waitWithoutProcessor(word *atomic.Uint64, value uint32, limit *unix.Timespec) {
+	entersyscallblock()
+	_, _, _ = syscall.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
+	exitsyscall()
+}
+
+// The runtime undertakes to keep these two for packages like this one: see go.dev/issue/67401.
+
+//go:linkname entersyscallblock runtime.entersyscallblock
+func entersyscallblock()
+
+//go:linkname exitsyscall runtime.exitsyscall
+func exitsyscall()
 
 // wake never blocks, so the scheduler need not hear of it.
 func wake(word *atomic.Uint64, waiters int32) {

@@ -61,7 +61,7 @@ func (m *Mutex) lockSlowly(tag Tag, patience time.Duration) bool {
 			return false
 		}
 		if marked {
-			wait(&m.State, contended, left)
+			wait(&m.State, contended, left, Brief)
 		}
 	}
 }

@@ -42,16 +42,18 @@ func (s *Semaphore) Relieve() {
 }
 
 // Wait sleeps until the semaphore is posted, for at most timeout. It may return early.
-func (s *Semaphore) Wait(timeout time.Duration) {
+func (s *Semaphore) Wait(timeout time.Duration, stay Stay) {
 	if uint32(s.State.Add(oneWaiter)) == 0 {
-		wait(&s.State, 0, timeout)
+		wait(&s.State, 0, timeout, stay)
 	}
-	s.State.Add(^uint64(oneWaiter - 1))
+	// If iox-roudi has evicted us and made the semaphore anew, we are no longer counted.
+	for state := s.State.Load(); state >= oneWaiter && !s.State.CompareAndSwap(state, state-oneWaiter); {
+		state = s.State.Load()
+	}
 }
 
-// Interrupt is Post for every waiter at once.
+// Interrupt is Post for every waiter at once, counted or not.
 func (s *Semaphore) Interrupt() {
-	if s.State.Add(1) >= oneWaiter {
-		wake(&s.State, math.MaxInt32)
-	}
+	s.State.Add(1)
+	wake(&s.State, math.MaxInt32)
 }

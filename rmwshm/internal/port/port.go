@@ -1,6 +1,7 @@
 package port
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
@@ -18,10 +19,11 @@ type Port struct {
 	// port. The daemon polls both.
 	Wanted, Destroy shm.Flag
 
-	layout *layout.Layout
-	region shm.Region
-	id     *uint64
-	state  uint64
+	layout    *layout.Layout
+	region    shm.Region
+	id        *uint64
+	mutexKind *uint32
+	state     uint64
 }
 
 type halves struct {
@@ -63,6 +65,7 @@ func Open(space *pool.Space, kind Kind, at uint64) *Port {
 	if h.receiver != nil {
 		p.Receiver = OpenReceiver(space, at+h.receiverAt, h.receiver)
 	}
+	p.mutexKind = &shm.At[layout.Mutex](region, cmp.Or(h.senderAt, h.receiverAt)).Kind
 	return p
 }
 
@@ -122,6 +125,12 @@ func (p *Port) Spec() Spec {
 
 // ID returns the number that tells this port from any other, and is the Origin of its chunks.
 func (p *Port) ID() uint64 { return atomic.LoadUint64(p.id) }
+
+// Is reports whether the port is still the one with this ID. When iox-roudi evicts a process it destroys
+// the ports' mutexes at once, and may later make other ports in their place.
+func (p *Port) Is(id uint64) bool {
+	return atomic.LoadUint64(p.id) == id && atomic.LoadUint32(p.mutexKind) == layout.SharedRecursiveMutex
+}
 
 // Supported reports whether the port's mutexes and queue are those this package speaks.
 func (p *Port) Supported() bool {
