@@ -9,7 +9,10 @@ import (
 )
 
 // A fixed seed makes a failure repeat. -rapid.seed=0 tries new cases.
-func init() { _ = flag.Set("rapid.seed", "1") }
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "1000")
+}
 
 // bytesFor prices pools by asking, for every size that a message can have, where iceoryx would put it.
 // All sizes are multiples of unit.
