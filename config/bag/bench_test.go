@@ -48,12 +48,19 @@ func BenchmarkRead(b *testing.B) {
 			b.Run(load.name+"/"+form, func(b *testing.B) {
 				s := workload(load.sizes...)
 				path := forms[form](b, s, filepath.Join(b.TempDir(), "bag"))
+				var frames [][]byte
+				if strings.HasSuffix(form, "-messages") {
+					for _, frame := range s.compressed(b, "zstd").messages {
+						frames = append(frames, frame)
+					}
+				}
 				var ours, plain time.Duration
 				for b.Loop() {
 					start := time.Now()
 					read(b, path)
 					middle := time.Now()
 					readPlainly(b, path, form)
+					unpack(b, frames)
 					ours, plain = ours+middle.Sub(start), plain+time.Since(middle)
 				}
 				b.ReportMetric(0, "ns/op")
@@ -64,8 +71,8 @@ func BenchmarkRead(b *testing.B) {
 	}
 }
 
-// readPlainly does the least that yields every byte of the messages. For compressed messages it only
-// reads the file, which flatters it.
+// readPlainly does the least that yields every byte of the messages. Compressed messages are left
+// to unpack.
 func readPlainly(b *testing.B, path, form string) {
 	file, err := os.Open(path)
 	must(b, err)
@@ -100,5 +107,17 @@ func readPlainly(b *testing.B, path, form string) {
 		}
 	default:
 		drain(file, nil)
+	}
+}
+
+func unpack(b *testing.B, frames [][]byte) {
+	decoder, err := newZstdReader(nil, 1)
+	must(b, err)
+	defer decoder.Close()
+	var message []byte
+	for _, frame := range frames {
+		if message, err = decoder.DecodeAll(frame, message[:0]); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -99,11 +99,15 @@ func TestViewBorrowsAndNeverWritesToAChunk(t *testing.T) {
 func TestEncodeAndViewAllocateNothing(t *testing.T) {
 	for _, load := range workloads {
 		chunk, into := marshal(t, load.message), fresh(load.message)
-		if n := testing.AllocsPerRun(20, func() {
-			must(t, sizeAndEncode(chunk, load.message))
-			must(t, cdr.View(chunk, into))
-		}); n > 0 {
-			t.Errorf("%s: %v allocations", load.name, n)
+		// One call at a time: under the race detector a pool drops a quarter of what it is given.
+		for name, call := range map[string]func(){
+			"Size":   func() { _, _ = cdr.Size(load.message) },
+			"Encode": func() { _, _ = cdr.Encode(chunk, load.message) },
+			"View":   func() { must(t, cdr.View(chunk, into)) },
+		} {
+			if n := testing.AllocsPerRun(50, call); n > 0 {
+				t.Errorf("%s of %s: %v allocations", name, load.name, n)
+			}
 		}
 	}
 }

@@ -1,14 +1,11 @@
 package rosidl
 
-import (
-	"path/filepath"
-	"strings"
-)
+import "strings"
 
 // parse reads the definition of the interface with a canonical name. Nested types are left unresolved.
 func parse(name, file, text string) (*Interface, error) {
 	read := parseMsg
-	if filepath.Ext(file) == ".idl" {
+	if isIDL(file) {
 		read = parseIDL
 	}
 	messages, err := read(name, file, lineEnds.Replace(text))

@@ -79,7 +79,7 @@ func TestEverySpellingGivesTheSameMessage(t *testing.T) {
 		"utf16.msg":     wide,
 		"crlf.msg":      strings.ReplaceAll(robotText, "\n", "\r\n"),
 		"cr.msg":        strings.ReplaceAll(robotText, "\n", "\r"),
-		"unended.msg":   strings.TrimSpace(robotText),
+		"unended.MSG":   strings.TrimSpace(robotText),
 		"tabs.msg":      strings.NewReplacer("] ", "]\t", "8 ", "8\t\t", "\nint8", "\n\tint8").Replace(robotText),
 		"no-break.msg":  strings.ReplaceAll(robotText, "] ", "]\u00a0"),
 		"clean.idl":     robotIDL,

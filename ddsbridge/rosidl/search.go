@@ -90,18 +90,19 @@ func (s *walker) scan(dir string, pkg func() (string, error), top bool) error {
 	return nil
 }
 
-func isDefinition(path string) bool {
-	extension := strings.TrimPrefix(filepath.Ext(path), ".")
-	return extension == "idl" || parts[extension] != nil
+func extension(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
+func isIDL(path string) bool        { return extension(path) == "idl" }
+func isDefinition(path string) bool { return isIDL(path) || parts[extension(path)] != nil }
 
 // add notes a definition file if it lies where one belongs. Outside a package, its folders name it.
 func (c catalogue) add(path, pkg string) {
-	base, category, _ := strings.Cut(filepath.Base(path), ".")
+	base, category := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), extension(path)
 	dir := filepath.Dir(absolute(path))
 	folder := filepath.Base(dir)
 	switch {
-	case category == "idl":
+	case isIDL(path):
 		category = folder
 	case folder != category && (pkg == "" || parts[folder] != nil):
 		// Installed services also come as srv/Name_Request.msg.
@@ -140,7 +141,7 @@ func packageName(dir string) (string, error) {
 // read returns the definition of name. An installed package has both a .msg file and the .idl made
 // from it; any other second definition must agree with the first.
 func (c catalogue) read(name string) (file, text string, err error) {
-	files := slices.DeleteFunc(slices.Clone(c[name]), func(file string) bool { return filepath.Ext(file) == ".idl" })
+	files := slices.DeleteFunc(slices.Clone(c[name]), isIDL)
 	if len(files) == 0 {
 		files = c[name]
 	}
