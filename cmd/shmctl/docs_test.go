@@ -25,6 +25,7 @@ func TestManualExamples(t *testing.T) {
 	for _, page := range []string{
 		"manifest.md",
 		"planning.md",
+		"types.md",
 	} {
 		t.Run(page, func(t *testing.T) {
 			text, err := os.ReadFile(testenv.Path(t, "docs", page))
