@@ -201,19 +201,19 @@ func TestCure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if testenv.Isolate(t) {
-				testCure(t, s, testenv.Ours)
+				testCure(t, s, testenv.Stock)
 			}
 		})
 	}
 }
 
 // The daemon has no part in the cure, so two setups are enough for the other one.
-func TestCureUnderStockRouDi(t *testing.T) {
+func TestCureUnderOurRouDi(t *testing.T) {
 	for _, name := range []string{"loopback", "one network"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if testenv.Isolate(t) {
-				testCure(t, setups[name], testenv.Stock)
+				testCure(t, setups[name], testenv.Ours)
 			}
 		})
 	}
@@ -267,7 +267,7 @@ func TestCureRecoversLostPackets(t *testing.T) {
 				return
 			}
 			setups[name].build(t)
-			startDaemon(t, testenv.Ours)
+			startDaemon(t, testenv.Stock)
 			uri, _ := routes["uri"](t, setup{}, "")
 			reliable := node{env: []string{"CYCLONEDDS_URI=" + uri}}
 			lossy := node{env: []string{"CYCLONEDDS_URI=" + uri + ",<Internal><Test><XmitLossiness>50"}} // of 1000
