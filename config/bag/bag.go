@@ -14,6 +14,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/shmctl/shmctl/ddsbridge/rosidl"
 )
 
 // A Recording is what one or more bags hold.
@@ -32,6 +34,8 @@ type Topic struct {
 	// Offers has the QoS of each publisher that the recorder saw. Old recordings have none.
 	Offers []Offer
 	Sizes
+	// LoanSize is the size of a POD type's C struct, if the recording holds its definition.
+	LoanSize uint64
 }
 
 // Sizes describes serialized messages, without the recording's compression.
@@ -52,7 +56,7 @@ type Progress func(done, total int64)
 
 // Read sums up bags, each a rosbag2 folder, its metadata.yaml or one storage file. progress may be nil.
 func Read(ctx context.Context, progress Progress, paths ...string) (*Recording, error) {
-	r := &reader{topics: map[string]*Topic{}, progress: progress}
+	r := newReader(progress)
 	defer r.decompressors.close()
 	var files []storageFile
 	var described []topicMetadata
@@ -81,18 +85,37 @@ func Read(ctx context.Context, progress Progress, paths ...string) (*Recording, 
 		}
 	}
 	topics := slices.SortedFunc(maps.Values(r.topics), func(a, b *Topic) int { return strings.Compare(a.Name, b.Name) })
+	for _, topic := range topics {
+		topic.LoanSize = r.loanSizes[topic.Type]
+	}
 	return &Recording{Topics: topics, Warnings: r.warnings}, nil
 }
 
 // A reader gathers topics from one file after another.
 type reader struct {
 	topics        map[string]*Topic
+	loanSizes     map[string]uint64 // by type
 	warnings      []string
 	decompressors decompressors
 
 	file        storageFile
 	progress    Progress
 	done, total int64
+}
+
+func newReader(progress Progress) *reader {
+	return &reader{topics: map[string]*Topic{}, loanSizes: map[string]uint64{}, progress: progress}
+}
+
+// define takes a definition that the recorder stored. Recorders store what they can find, so one that
+// is incomplete is no fault.
+func (r *reader) define(typeName, encoding, text string) {
+	if _, known := r.loanSizes[typeName]; known || encoding != "ros2msg" {
+		return
+	}
+	if message, err := rosidl.ParseBundle(typeName, text); err == nil && text != "" {
+		r.loanSizes[typeName] = message.CSize()
+	}
 }
 
 func (r *reader) report(inFile int64) {

@@ -281,7 +281,7 @@ func FuzzMCAP(f *testing.F) {
 		f.Add(file.Bytes()[len(mcapMagic):], true)
 	}
 	f.Fuzz(func(t *testing.T, records []byte, finished bool) {
-		r := &reader{topics: map[string]*Topic{}}
+		r := newReader(nil)
 		defer r.decompressors.close()
 		if r.readMCAP(t.Context(), newStream(bytes.NewReader(slices.Concat(mcapMagic, records))), finished) != nil {
 			return

@@ -10,6 +10,8 @@ import (
 	"math"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/shmctl/shmctl/ddsbridge/rosidl"
 )
 
 // The records of https://mcap.dev/spec that matter here. Each is an opcode, a 64-bit length and a body.
@@ -83,9 +85,7 @@ func (m *mcapReader) record(in *stream, limit int64) (op byte, end int64, err er
 	body := fields{in: in, end: end}
 	switch {
 	case op == opSchema:
-		body.skip(recordHeadSize)
-		id := body.uint16()
-		m.schemas[id] = body.string()
+		m.schema(&body)
 	case op == opChannel:
 		m.channel(&body)
 	case op == opChunk && limit == math.MaxInt64:
@@ -148,6 +148,18 @@ func (m *mcapReader) message(in *stream, length int, end int64) error {
 		m.channels[id].add(size)
 	}
 	return err
+}
+
+func (m *mcapReader) schema(body *fields) {
+	body.skip(recordHeadSize)
+	id, name, encoding := body.uint16(), body.string(), body.string()
+	m.schemas[id] = name
+	if body.end-body.in.offset() > rosidl.MaxFileSize {
+		return
+	}
+	if text := body.string(); body.err == nil {
+		m.define(name, encoding, text)
+	}
 }
 
 func (m *mcapReader) channel(body *fields) {

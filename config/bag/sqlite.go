@@ -2,46 +2,22 @@ package bag
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/klauspost/compress/zstd"
-	_ "github.com/mattn/go-sqlite3" // the driver
+
+	"github.com/shmctl/shmctl/ddsbridge/rosidl"
 )
 
 // batchRows is how many messages are fetched at a time. It bounds the memory that takes, and paces
 // the progress reports.
 const batchRows = 4096
-
-// readCompressedSQLite unpacks the database first, as rosbag2 does, since SQLite needs to seek.
-func (r *reader) readCompressedSQLite(ctx context.Context, in *stream) error {
-	// /tmp is often memory.
-	file, err := os.CreateTemp(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "shmctl-*.db3")
-	if err == nil {
-		defer os.Remove(file.Name())
-		_, err = io.Copy(file, in.Reader)
-		if endedEarly(err) {
-			err = nil
-		}
-		err = errors.Join(err, file.Close())
-	}
-	if _, isFileError := errors.AsType[*os.PathError](err); isFileError {
-		return fmt.Errorf("unpacking: %w; set TMPDIR to a folder with room for the database", err)
-	} else if err != nil {
-		return fmt.Errorf("unpacking at byte %d: %w", in.offset(), err)
-	}
-	return r.readSQLite(ctx, file.Name(), func(int64) {})
-}
 
 func (r *reader) readSQLite(ctx context.Context, path string, report func(int64)) error {
 	db, cutShort, err := openSQLite(ctx, path)
@@ -72,49 +48,6 @@ func (r *reader) readSQLite(ctx context.Context, path string, report func(int64)
 	return nil
 }
 
-// openSQLite also reports whether the file has another length than its header states.
-func openSQLite(ctx context.Context, path string) (db *sql.DB, cutShort bool, err error) {
-	if path, err = filepath.Abs(path); err != nil {
-		return nil, false, err
-	}
-	options := "mode=ro"
-	// Unless a killed recorder left messages in the write-ahead log, leave no lock files behind.
-	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
-		options += "&immutable=1"
-		if cutShort, err = lengthDiffers(path); err != nil {
-			return nil, false, err
-		}
-	}
-	if db, err = sql.Open("sqlite3", ":memory:"); err != nil {
-		return nil, false, err
-	}
-	db.SetMaxOpenConns(1)
-	// Unless the pragma comes first, SQLite refuses all of a file that lacks its end. It stays read-only.
-	location := url.URL{Scheme: "file", Path: path, RawQuery: options}
-	if _, err := db.ExecContext(ctx, "PRAGMA writable_schema = ON; ATTACH ? AS bag", location.String()); err != nil {
-		return nil, false, errors.Join(err, db.Close())
-	}
-	return db, cutShort, nil
-}
-
-func lengthDiffers(path string) (bool, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return false, err
-	}
-	defer file.Close()
-	var header [32]byte
-	if _, err := io.ReadFull(file, header[:]); err != nil {
-		return false, fmt.Errorf("reading the database's header: %w", err)
-	}
-	pageSize, pages := int64(binary.BigEndian.Uint16(header[16:])), int64(binary.BigEndian.Uint32(header[28:]))
-	if pageSize == 1 {
-		pageSize = 1 << 16
-	}
-	size, err := file.Seek(0, io.SeekEnd)
-	return size != pageSize*pages, err
-}
-
 type sqliteReader struct {
 	*reader
 	db     *sql.DB
@@ -127,15 +60,21 @@ type sqliteReader struct {
 }
 
 func (s *sqliteReader) readTopics(ctx context.Context) error {
-	var tables, hasQoS int
+	var tables, hasDefinitions, hasQoS int
 	err := s.db.QueryRowContext(ctx, `SELECT
 		(SELECT count(*) FROM bag.sqlite_schema WHERE type = 'table' AND name IN ('topics', 'messages')),
-		(SELECT count(*) FROM pragma_table_info('topics') WHERE name = 'offered_qos_profiles')`).Scan(&tables, &hasQoS)
+		(SELECT count(*) FROM bag.sqlite_schema WHERE type = 'table' AND name = 'message_definitions'),
+		(SELECT count(*) FROM pragma_table_info('topics') WHERE name = 'offered_qos_profiles')`).Scan(&tables, &hasDefinitions, &hasQoS)
 	if err != nil {
 		return err
 	}
 	if tables != 2 {
 		return errors.New("this database lacks rosbag2's tables")
+	}
+	if hasDefinitions > 0 { // since Iron
+		if err := s.readDefinitions(ctx); err != nil {
+			return err
+		}
 	}
 	profilesColumn := "''" // before Foxy
 	if hasQoS > 0 {
@@ -147,6 +86,16 @@ func (s *sqliteReader) readTopics(ctx context.Context) error {
 		[]any{&id, &name, &typeName, &encoding, &profiles},
 		func() error {
 			s.topics[id] = s.declare(name, typeName, encoding, profiles)
+			return nil
+		})
+}
+
+func (s *sqliteReader) readDefinitions(ctx context.Context) error {
+	var typeName, encoding, text string
+	return s.eachRow(ctx, `SELECT topic_type, encoding, encoded_message_definition FROM message_definitions
+		WHERE octet_length(encoded_message_definition) <= ?`, []any{rosidl.MaxFileSize}, []any{&typeName, &encoding, &text},
+		func() error {
+			s.define(typeName, encoding, text)
 			return nil
 		})
 }

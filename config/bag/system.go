@@ -54,7 +54,7 @@ func (t *Topic) addTo(system *config.System, name string, registry *rosidl.Regis
 	if exact {
 		notes = []string{fmt.Sprintf("Recorded %d messages. The type fixes their size.", t.Count)}
 	} else {
-		topic.MaxSize = max((t.Max*(100+headroom)+99)/100, 1)
+		topic.MaxSize = max((t.Max*(100+headroom)+99)/100, t.LoanSize, 1)
 	}
 	// A raw image keeps its size. What varied while recording can also be far smaller some day, and
 	// then takes chunks from the smaller pools.
@@ -80,7 +80,7 @@ func (r *Recording) UnknownDepths() (count int) {
 }
 
 // hasFixedSize reports whether the type is POD, and is the one that was recorded as far as sizes can
-// tell. Then the planner also knows the size of a loan, which a recording never shows.
+// tell. Then the planner also knows the size of a loan.
 func (t *Topic) hasFixedSize(registry *rosidl.Registry) bool {
 	message, err := registry.Message(t.Type)
 	if err != nil || !message.POD() {
