@@ -1,6 +1,7 @@
 package ddsbridge
 
 import (
+	"bytes"
 	"fmt"
 	"structs"
 
@@ -30,6 +31,9 @@ const (
 	stateSerialized = 2
 )
 
+// localEncoding starts the CDR header of whatever a supported machine serializes.
+var localEncoding = []byte{0, 1}
+
 type chunk = rmwshm.Sample[rmwshm.Bytes]
 
 // A parcel is a received message that has not been decoded.
@@ -57,6 +61,8 @@ func unwrap(header, payload []byte) (parcel, error) {
 		return p, fmt.Errorf("%w: a chunk is marked neither raw nor serialized", cdr.ErrMalformed)
 	case size == 0 || uint64(size) > uint64(len(payload)):
 		return p, fmt.Errorf("%w: a chunk of %d bytes claims to hold %d", cdr.ErrMalformed, len(payload), size)
+	case !p.raw && !bytes.HasPrefix(payload, localEncoding):
+		return p, fmt.Errorf("%w: a chunk lacks the CDR header, as those of Cyclone's own C API do; turn shared memory off in its sender", cdr.ErrMalformed)
 	default:
 		p.data = payload[:size]
 	}

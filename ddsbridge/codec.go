@@ -14,6 +14,8 @@ type codec[T any] struct {
 	cdr.Type
 	message func(*T) cdr.Message
 	fresh   func() *T
+	// undecoded is set for a subscription that leaves messages as they are.
+	undecoded func(value *T, p *parcel)
 	// The rest is for POD types. inPlace is nil if a T is not laid out as its C struct.
 	inPlace  func(raw []byte) (*T, error)
 	readRaw  func(value *T, raw []byte) error
@@ -58,6 +60,9 @@ func dynamicCodec(definition *rosidl.Message) (*codec[dynamic.Message], error) {
 // decode reads a parcel into value, with cdr.View or cdr.Unmarshal.
 func (c *codec[T]) decode(p *parcel, value *T, read func([]byte, cdr.Message) error) error {
 	switch {
+	case c.undecoded != nil:
+		c.undecoded(value, p)
+		return nil
 	case !p.raw:
 		return read(p.data, c.message(value))
 	case c.POD():

@@ -20,5 +20,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newInitCommand(), newUpCommand(), newEnvCommand(), newExecCommand(), newDoctorCommand())
 	root.AddCommand(newTopCommand())
 	root.AddCommand(newSampleCommand(), newGuardCommand(), newPrefixCommand())
+	root.AddCommand(newTopicCommand(), newBridgeCommand())
 	return root
 }
