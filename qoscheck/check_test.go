@@ -1,6 +1,7 @@
 package qoscheck_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -17,6 +18,9 @@ import (
 	"github.com/shmctl/shmctl/internal/testenv"
 	"github.com/shmctl/shmctl/qoscheck"
 )
+
+// A fixed seed makes a failure repeat. -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func parse(t *testing.T, manifest string) *config.System {
 	t.Helper()

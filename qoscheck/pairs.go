@@ -33,6 +33,8 @@ func (c *checker) eachBrokenPair(broken func(*Route) bool, visit func(r *Route, 
 // A crowd sums up the publishers of a route, so that a subscription is not compared with each.
 type crowd struct {
 	listed, absolute bool
+	// fixed says that one of them has only one QoS.
+	fixed bool
 	// packages holds the packages with a publisher, and whether one of them is certain.
 	packages map[string]bool
 }
@@ -44,20 +46,24 @@ func summarize(publishers []*Endpoint) crowd {
 			writers.listed = writers.listed || e.certain()
 			continue
 		}
+		writers.fixed = writers.fixed || len(e.Site.QoS) == 1
 		writers.absolute = writers.absolute || e.certain() && e.absolute()
 		writers.packages[e.Site.Package] = writers.packages[e.Site.Package] || e.certain()
 	}
 	return writers
 }
 
-// worthReporting is false for a relative name in another package, when the subscription has a publisher
-// that does serve it: two things are then simply called the same.
+// worthReporting can only be false when the subscription has a publisher that does serve it.
 func (w crowd) worthReporting(reader *Endpoint, served bool) bool {
-	if reader.Site == nil || !served || reader.absolute() {
+	if reader.Site == nil || !served {
 		return true
 	}
+	if len(reader.Site.QoS) > 1 && !w.fixed {
+		return false // Both ends choose their QoS, as a rule by the same setting.
+	}
+	// In another package, a relative name is as likely another topic that is called the same.
 	_, samePackage := w.packages[reader.Site.Package]
-	return samePackage
+	return samePackage || reader.absolute()
 }
 
 func (w crowd) meet(reader *Endpoint, served bool) bool {

@@ -1,12 +1,16 @@
 package qoscheck
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"regexp"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/config/plan"
 	"github.com/shmctl/shmctl/config/rouditoml"
 	"github.com/shmctl/shmctl/internal/finding"
+	"github.com/shmctl/shmctl/internal/textfile"
 )
 
 // pools is how the manifest's topics fit their memory.
@@ -16,6 +20,16 @@ type pools struct {
 	// pools both are empty.
 	file string
 	plan.Fitting
+}
+
+// where returns the line that gives a pool its size, or just the file if it is not written plainly.
+func (p pools) where(size uint32) finding.Position {
+	at := finding.Position{File: p.file}
+	text, _ := textfile.Read(p.file, MaxFileSize)
+	if match := regexp.MustCompile(fmt.Sprintf(`(?m)^[^#\n]*\bsize\s*=\s*%d\b`, size)).FindIndex(text); match != nil {
+		at.Line = bytes.Count(text[:match[0]], []byte("\n")) + 1
+	}
+	return at
 }
 
 // fitPools measures the manifest's topics, and reports what the planner finds.

@@ -57,6 +57,14 @@ func (r *Route) pair() (writer, reader *Endpoint, complete bool) {
 	return r.Publishers[0], r.Subscriptions[0], true
 }
 
+func (r *Route) whyMismatched() string {
+	var reasons []string
+	for _, mismatch := range r.mismatches {
+		reasons = append(reasons, mismatch.String())
+	}
+	return strings.Join(reasons, "; ")
+}
+
 // alike groups the endpoints in a role by all that a verdict depends on.
 func (t *Topic) alike(role qos.Role) [][]*Endpoint {
 	type likeness struct {
@@ -144,7 +152,7 @@ func (c *checker) judge(r *Route, writer, reader *Endpoint) {
 	connects := qos.Connects(writer.QoS.Profile, reader.QoS.Profile)
 	switch undecided := writer.undecided() | reader.undecided(); {
 	case len(r.mismatches) > 0 && (obstacle != "" || undecided == 0 && !connects):
-		r.Verdict, r.Reason = Lost, r.mismatches[0].String()
+		r.Verdict, r.Reason = Lost, r.whyMismatched()
 	case undecided != 0:
 		r.Verdict, r.Reason = Unknown, whatIsUnknown(writer, reader)
 	case obstacle != "":
@@ -160,7 +168,7 @@ func (c *checker) judge(r *Route, writer, reader *Endpoint) {
 	default:
 		r.Verdict, r.Reason = c.copies(writer, reader)
 		if len(r.mismatches) > 0 {
-			r.Reason = "only shared memory delivers it: " + r.mismatches[0].String()
+			r.Reason = "only shared memory delivers it: " + r.whyMismatched()
 		}
 	}
 }

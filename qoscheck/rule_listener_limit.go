@@ -36,7 +36,10 @@ constant length included.`,
 }
 
 func reportReaders(c *checker, about scope, severity finding.Severity, at finding.Position, who string, subscriptions int, entities config.Entities) {
-	total, parts := subscriptions, []string{fmt.Sprintf("%d subscriptions", subscriptions)}
+	total, parts := subscriptions, []string{}
+	if subscriptions > 0 {
+		parts = append(parts, fmt.Sprintf("%d for its subscriptions", subscriptions))
+	}
 	for _, group := range entities.Hidden() {
 		if group.Readers > 0 {
 			total, parts = total+group.Readers, append(parts, fmt.Sprintf("%d for %s", group.Readers, group.Cause))

@@ -55,7 +55,7 @@ func checkNames(c *checker, about scope, at finding.Position, certain bool, chan
 				c.report(about, finding.Finding{
 					Severity: errorIf(certain),
 					Position: at,
-					Message:  fmt.Sprintf("%s has %d bytes, and iceoryx keeps the first %d", name, len(name), limits.NameLength),
+					Message:  fmt.Sprintf("the DDS name %s has %d bytes, and iceoryx keeps the first %d", name, len(name), limits.NameLength),
 					Fix:      fmt.Sprintf("shorten the name by %d or more", excess),
 				})
 				return

@@ -6,7 +6,7 @@ var noPool = &Rule{
 	Name:    "no-pool",
 	Summary: "A topic's largest message fits none of the project's own pools.",
 	Explanation: `Publishing it fails, and rclcpp throws. The message does not fall back to the network. The rule applies
-when the manifest names a pool configuration of its own, with config under [roudi].
+to a roudi.toml that the manifest names, that lies beside it, or that is named on the command line.
 
 It is an error.`,
 	apply: func(c *checker) {

@@ -22,9 +22,9 @@ allowances for tools and for ROS's own traffic as well.`,
 			}
 			f := finding.Finding{
 				Severity: finding.Warning,
-				Position: c.System.At("roudi", "config"),
+				Position: c.pools.where(pool.Size),
 				Message:  fmt.Sprintf("the pool of size %d has %d chunks, and with tools and ROS's own traffic it can need %d", pool.Size, pool.Count, pool.Allowed),
-				Fix:      fmt.Sprintf("set its count to %d in %s", pool.Allowed, c.pools.file),
+				Fix:      fmt.Sprintf("set its count to %d", pool.Allowed),
 			}
 			if uint64(pool.Count) < pool.Needed {
 				topics := strings.Join(pool.Topics[:min(len(pool.Topics), mostNotes)], ", ")

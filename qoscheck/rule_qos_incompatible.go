@@ -2,6 +2,7 @@ package qoscheck
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/shmctl/shmctl/internal/finding"
 )
@@ -17,6 +18,10 @@ memory ignores most of this matching, so such a pair can work until the day one 
 	apply: func(c *checker) {
 		c.eachBrokenPair(func(r *Route) bool { return len(r.mismatches) > 0 }, func(r *Route, reader *Endpoint, certain bool) {
 			mismatch := r.mismatches[0]
+			var fixes []string
+			for _, m := range r.mismatches {
+				fixes = append(fixes, fmt.Sprintf("make the publisher's %s %s, or the subscription's %s", m.Key, m.Requested, m.Offered))
+			}
 			outcome := "is not delivered"
 			if r.Verdict == Copy || r.Verdict == ZeroCopy {
 				outcome = "is delivered only as long as shared memory hides a mismatch"
@@ -24,9 +29,9 @@ memory ignores most of this matching, so such a pair can work until the day one 
 			c.report(reader.scope(), finding.Finding{
 				Severity: errorIf(certain),
 				Position: reader.where(mismatch.Key),
-				Message:  fmt.Sprintf("%s%s %s: %s", reader.hedge(), reader.Topic, outcome, mismatch),
+				Message:  fmt.Sprintf("%s%s %s: %s", reader.hedge(), reader.Topic, outcome, r.whyMismatched()),
 				Related:  notes(r.Publishers, mismatch.Key),
-				Fix:      fmt.Sprintf("make the publisher's %s %s, or the subscription's %s", mismatch.Key, mismatch.Requested, mismatch.Offered),
+				Fix:      strings.Join(fixes, "\n"),
 			})
 		})
 	},

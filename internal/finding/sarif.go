@@ -59,11 +59,11 @@ func sarifRule(name string, help RuleHelp) object {
 }
 
 func sarifResult(f Finding, ruleIndex int) object {
-	message := f.Message
+	message := []string{f.Message}
 	var related []object
 	for _, note := range f.Related {
 		if note.File == "" {
-			message += "\nSee: " + note.Message
+			message = append(message, "See: "+note.Message)
 			continue
 		}
 		location := sarifLocation(note.Position)
@@ -71,9 +71,9 @@ func sarifResult(f Finding, ruleIndex int) object {
 		related = append(related, location)
 	}
 	if f.Fix != "" {
-		message += "\nFix: " + f.Fix
+		message = append(message, "Fix: "+f.Fix)
 	}
-	result := object{"ruleId": f.Rule, "ruleIndex": ruleIndex, "level": sarifLevels[f.Severity], "message": object{"text": sarifText.Replace(message)}}
+	result := object{"ruleId": f.Rule, "ruleIndex": ruleIndex, "level": sarifLevels[f.Severity], "message": object{"text": sarifText.Replace(strings.Join(message, "\n"))}}
 	if f.File != "" {
 		result["locations"] = []object{sarifLocation(f.Position)}
 	}

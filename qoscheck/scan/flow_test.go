@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/qoscheck"
 )
+
+// A fixed seed makes a failure repeat. -rapid.seed=0 tries new cases.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // A change is one statement on the variable q, in both languages, and what it does.
 type change struct {

@@ -33,7 +33,7 @@ func (f *frame) isInteger(e *syntax.Expr, at *syntax.Statement, depth int) bool 
 	case syntax.Number:
 		return true
 	case syntax.Binary:
-		return strings.Contains("+-*//", e.Text)
+		return slices.Contains([]string{"+", "-", "*", "/", "//"}, e.Text)
 	case syntax.Choice:
 		return f.isInteger(e.Args[0], at, depth+1) && f.isInteger(e.Args[1], at, depth+1)
 	case syntax.Call:

@@ -115,7 +115,7 @@ func (v value) word(policy qoscheck.Policies) string {
 // setting returns the QoS in which only one policy is known, as v. It knows nothing if v is no value of it.
 func setting(policy qoscheck.Policies, v value) qoscheck.QoS {
 	q := qoscheck.QoS{Known: policy}
-	valid := true
+	var valid bool
 	enumerations := map[qoscheck.Policies]encoding.TextUnmarshaler{
 		qoscheck.History: &q.History, qoscheck.Reliability: &q.Reliability, qoscheck.Durability: &q.Durability, qoscheck.Liveliness: &q.Liveliness,
 	}

@@ -181,7 +181,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
-// FuzzScan holds for any bytes: the scan ends without a panic, and each site is at a call's name.
+// FuzzScan holds for any bytes: the scan ends without a panic, and each site is whole.
 func FuzzScan(f *testing.F) {
 	for _, files := range fixtures(f) {
 		for _, file := range files {
@@ -194,10 +194,14 @@ func FuzzScan(f *testing.F) {
 		if !slices.Contains([]string{".py", ".yaml", ".hpp"}, extension) {
 			extension = ".cpp"
 		}
-		for _, site := range scanFiles(t, t, dir, []txtar.File{{Name: "file" + extension, Data: text}})[0].Sites {
-			if site.Line < 1 || site.Column < 1 || site.Line > site.Lines.Last || site.Line < site.Lines.First || len(site.QoS) == 0 || len(site.Topics) == 0 {
-				t.Errorf("malformed site %+v", site)
-			}
-		}
+		requireWellFormed(t, scanFiles(t, t, dir, []txtar.File{{Name: "file" + extension, Data: text}})[0])
 	})
+}
+
+func requireWellFormed(t reporter, result scan.Result) {
+	for _, site := range result.Sites {
+		if site.Line < 1 || site.Column < 1 || site.Line > site.Lines.Last || site.Line < site.Lines.First || len(site.QoS) == 0 || len(site.Topics) == 0 {
+			t.Fatal("malformed site: ", *site)
+		}
+	}
 }

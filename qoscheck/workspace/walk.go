@@ -298,13 +298,12 @@ func (w *walker) file(path string, around scan.File, named bool) {
 	w.met++
 }
 
-func (w *walker) config(path string, named, test bool) *configFile {
+func (w *walker) config(path string, named, test bool) {
 	i := slices.IndexFunc(w.configs, func(known *configFile) bool { return realPath(known.path) == realPath(path) })
 	if i < 0 {
 		i, w.configs = len(w.configs), append(w.configs, &configFile{path: path, test: test, Report: validate.File(path, validate.Options{})})
 	}
 	w.configs[i].named = w.configs[i].named || named
-	return w.configs[i]
 }
 
 // head returns the start of a file, which is enough to tell what it is.

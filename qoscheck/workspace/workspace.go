@@ -5,6 +5,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -50,8 +51,9 @@ func Check(ctx context.Context, paths []string, options Options) (*Result, error
 	w := newWalker()
 	empty := w.roots(paths)
 	var groups []*group
-	for i := 0; i < len(w.manifests); i++ {
-		if g := load(w, w.manifests[i]); g != nil {
+	// The sources of one manifest can hold another.
+	for loaded := 0; loaded != len(w.manifests); loaded++ {
+		if g := load(w, w.manifests[loaded]); g != nil {
 			groups, empty = append(groups, g), append(empty, w.roots(g.system.Check.Sources)...)
 		}
 	}
@@ -109,7 +111,8 @@ func load(w *walker, path string) *group {
 		g.folders = append(g.folders, realPath(folder))
 	}
 	for _, own := range []string{system.RouDiConfig, system.Cyclone.Config, system.Cyclone.Base} {
-		if own != "" {
+		// The check of the manifest itself reports pools that it cannot open.
+		if _, err := os.Stat(own); own != "" && (err == nil || own != system.RouDiConfig) {
 			w.config(own, false, false)
 		}
 	}

@@ -1,0 +1,143 @@
+package workspace_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/shmctl/shmctl/qoscheck"
+	"github.com/shmctl/shmctl/qoscheck/workspace"
+)
+
+const talker = "node.create_publisher(std_msgs.msg.Int32, 'count', 10)\n"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// tree writes files, given as names and texts in turn, into a new working folder.
+func tree(t *testing.T, files ...string) {
+	t.Chdir(t.TempDir())
+	for file := range slices.Chunk(files, 2) {
+		must(t, os.MkdirAll(filepath.Dir(file[0]), 0o755))
+		must(t, os.WriteFile(file[0], []byte(file[1]), 0o644))
+	}
+}
+
+// outcome lists the files with endpoints, and then the findings.
+func outcome(t *testing.T, paths ...string) string {
+	t.Helper()
+	result, err := workspace.Check(t.Context(), paths, workspace.Options{})
+	must(t, err)
+	var lines []string
+	for _, e := range result.Endpoints {
+		lines = append(lines, e.File)
+	}
+	for _, f := range result.Findings {
+		lines = append(lines, fmt.Sprintf("%s %s %s", f.File, f.Severity, f.Rule))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func expect(t *testing.T, got string, want ...string) {
+	t.Helper()
+	if got != strings.Join(want, "\n") {
+		t.Errorf("got\n%s\nwant\n%s", got, strings.Join(want, "\n"))
+	}
+}
+
+func TestFoldersThatAreSkipped(t *testing.T) {
+	tree(t, "build/a.py", talker, "install/a.py", talker, "log/a.py", talker, ".git/a.py", talker,
+		"src/old/COLCON_IGNORE", "", "src/old/deep/a.py", talker,
+		"src/builder/a.py", talker, "src/scripts/run", "#!/usr/bin/env python3\n"+talker, "src/scripts/shell", "#!/bin/sh\n"+talker)
+	expect(t, outcome(t, "."), "src/builder/a.py", "src/scripts/run")
+	expect(t, outcome(t, "build", "src/old"), "build/a.py", "src/old/deep/a.py")
+}
+
+func TestEachFileIsCheckedOnce(t *testing.T) {
+	tree(t, "src/real/a.py", talker, "outside/b.py", talker)
+	must(t, os.Symlink("real", "src/alias"))
+	must(t, os.Symlink("real/a.py", "src/alias.py"))
+	must(t, os.Symlink("../outside", "src/linked"))
+	expect(t, outcome(t, "src/real/a.py", "src", "src/real", "./src/"), "src/real/a.py", "src/linked/b.py")
+}
+
+func TestBadInputNeverEndsTheRun(t *testing.T) {
+	tree(t, "src/good.py", talker, "src/huge.cpp", "", "src/binary.cpp", "\x7fELF\x00\x00", "src/odd.py", "# \xff\xfe\x80\n"+talker, "src/locked/a.py", talker)
+	must(t, os.Truncate("src/huge.cpp", 1<<40))
+	must(t, os.Symlink("..", "src/up"))
+	must(t, os.Symlink("circle", "src/circle"))
+	must(t, os.Symlink("gone.cpp", "src/dangling.cpp"))
+	must(t, unix.Mkfifo("src/pipe.cpp", 0o644))
+	must(t, os.Chmod("src/locked", 0))
+	t.Cleanup(func() { must(t, os.Chmod("src/locked", 0o755)) })
+	if os.Geteuid() == 0 {
+		// Root reads any folder. The walk runs on this thread, which for now is someone else's.
+		must(t, os.Chmod("..", 0o755))
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		must(t, unix.Setfsuid(65534))
+		defer func() { must(t, unix.Setfsuid(0)) }()
+	}
+	expect(t, outcome(t, "src"), "src/good.py", "src/odd.py",
+		"src/binary.cpp warning unreadable", "src/circle warning unreadable", "src/dangling.cpp warning unreadable",
+		"src/huge.cpp warning unreadable", "src/locked warning unreadable", "src/pipe.cpp warning unreadable", "src/up warning unreadable")
+}
+
+func TestNothingToCheck(t *testing.T) {
+	tree(t, "src/a.py", talker, "docs/README.md", "", "docs/ci.yaml", "on: push", "docs/package.xml", "<package/>", "stale/build/a.py", talker)
+	for _, path := range []string{"docs", "docs/README.md", "stale", "missing", ""} {
+		expect(t, outcome(t, "src", path), "src/a.py", path+" error "+qoscheck.RuleNothingToCheck)
+	}
+}
+
+func TestOneFileSeesTheHeadersOfItsPackage(t *testing.T) {
+	tree(t, "p/package.xml", "<package><name>p</name></package>",
+		"p/include/p/depth.hpp", "constexpr int kDepth = 17;",
+		"p/src/a.cpp", "#include <p/depth.hpp>\nauto p = n->create_publisher<M>(\"a\", rclcpp::QoS(kDepth).transient_local());")
+	expect(t, outcome(t, "p/src/a.cpp"), "p/src/a.cpp", "p/src/a.cpp warning transient-local-depth")
+}
+
+func TestSourceErrorsNeedCertainty(t *testing.T) {
+	const (
+		lossy    = "n.create_publisher(a.msg.B, %q, qos_profile_sensor_data)\n"
+		reliable = "n.create_publisher(a.msg.B, %q, 10)\n"
+		reader   = "n.create_subscription(a.msg.B, %q, f, 10)\n"
+	)
+	for name, test := range map[string]struct{ topic, path, publishers, want string }{
+		"absolute names":           {"/t", "other/w.py", lossy, "error"},
+		"one package":              {"t", "own/w.py", lossy, "error"},
+		"two packages":             {"t", "other/w.py", lossy, "warning"},
+		"also a fitting publisher": {"t", "own/w.py", lossy + reliable, "warning"},
+		"namesakes":                {"t", "other/w.py", lossy + reliable, ""},
+		"a choice":                 {"/t", "own/w.py", "n.create_publisher(a.msg.B, %q, qos_profile_sensor_data if x else 1)\n", "warning"},
+		"a parameter's default":    {"/t", "own/w.py", "n.create_publisher(a.msg.B, n.declare_parameter('p', %q).value, qos_profile_sensor_data)\n", "warning"},
+		"an unknown QoS":           {"/t", "own/w.py", "n.create_publisher(a.msg.B, %q, given())\n", ""},
+		"a test":                   {"/t", "own/test/w.py", lossy, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			quoted := fmt.Sprintf("%q", test.topic)
+			tree(t, "own/package.xml", "", "other/package.xml", "", "own/r.py", fmt.Sprintf(reader, test.topic), test.path, strings.ReplaceAll(test.publishers, "%q", quoted))
+			_, finding, _ := strings.Cut(outcome(t, "."), "own/r.py ")
+			if got := strings.TrimSuffix(finding, " qos-incompatible"); got != test.want {
+				t.Errorf("got %q, want %q", finding, test.want)
+			}
+		})
+	}
+}
+
+func TestReadersOfANodeInSource(t *testing.T) {
+	for n, want := range map[int]string{249: "", 250: "\nn.cpp error listener-limit"} {
+		tree(t, "n.cpp", fmt.Sprintf("struct N : rclcpp::Node { N() { for (int i = 0; i < %d; ++i) subs.push_back(create_subscription<M>(name(i), 1, f)); } };", n))
+		expect(t, outcome(t, "."), "n.cpp"+want)
+	}
+}
