@@ -202,7 +202,7 @@ command = [PEER, "pub", "count=9", "size=2000", "period=50"]`)
 
 		m.write("shm.toml", strings.Replace(m.read("shm.toml"), "size=2000", "size=9000", 1))
 		up = m.start("up")
-		up.Expect(`warning: pub: a message is larger than the largest pool`)
+		up.Expect(`warning: pub: a message is larger than the largest pool, whose size is 4096`)
 		up.Signal(syscall.SIGINT)
 		up.Wait()
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ const (
 	guestSeconds = 10
 
 	stockCaveat = "under iox-roudi a late subscription misses latched topics such as /tf_static; " +
-		"use shmctl's daemon, or --shm off for a process that needs them"
+		"use shmctl's daemon, or turn shm off for a process that needs them"
 )
 
 // A daemonChoice says which RouDi serves the system, and with what pools.
@@ -146,10 +147,15 @@ func (l *Launch) defaultPools(room uint64) ([]roudi.Segment, error) {
 	}
 	budget = min(budget, cmp.Or(l.system.Plan.Budget, budget))
 	bare := roudi.DefaultSegments()
-	budget -= min(budget, plan.Footprint(l.daemon.kind(), bare)-plan.Footprint(config.OurDaemon, bare))
-	pools, err := plan.Default(budget)
+	tables := plan.Footprint(l.daemon.kind(), bare) - plan.Footprint(config.OurDaemon, bare)
+	pools, err := plan.Default(budget - min(budget, tables))
 	if err != nil {
-		return nil, fmt.Errorf("%w; give Docker a larger --shm-size, or free some of /dev/shm", err)
+		return nil, fmt.Errorf("%s can have %s of /dev/shm, which is too little for the smallest pools; give Docker a larger --shm-size",
+			l.daemon.kind(), config.FormatSize(budget))
+	}
+	if ample, err := plan.Default(math.MaxUint64); err == nil && len(pools) < len(ample) {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("with %s of /dev/shm free, no message may be larger than %s; give Docker a larger --shm-size, or write a manifest",
+			config.FormatSize(room), config.FormatSize(uint64(pools[len(pools)-1].Size))))
 	}
 	return []roudi.Segment{{Pools: pools}}, nil
 }

@@ -42,7 +42,7 @@ func TestTheManualsManifestsRun(t *testing.T) {
 			"lib/perception/camera":                   "#!/bin/sh\nexec " + m.peer() + " pub topic=rt/camera/image depth=2 count=100000 period=10",
 			"lib/perception/detector":                 "#!/bin/sh\nexec " + m.peer() + " sub topic=rt/camera/image depth=2 count=2",
 			"share/perception/launch/robot.launch.py": "",
-			"bin/ros2":                                "#!/bin/sh\nexit 1",
+			"bin/ros2": "#!/bin/sh\nexit 1",
 		})
 		m.write("calibrate", "#!/bin/sh\n")
 		manifests := examples(t, "running.md", "toml")

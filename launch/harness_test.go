@@ -97,7 +97,7 @@ func (m *machine) manifest(text string) {
 // peer returns the Cyclone DDS test program, with an input that never closes.
 func (m *machine) peer() string {
 	m.Helper()
-	m.write("peer", fmt.Sprintf("#!/bin/sh\nrm -f input$$; mkfifo input$$; exec '%s' \"$@\" 0<>input$$\n", testenv.Peer(m.T, "ddspeer")))
+	m.write("peer", fmt.Sprintf("#!/bin/sh\nmkfifo input$$; exec '%s' \"$@\" 0<>input$$\n", testenv.Peer(m.T, "ddspeer")))
 	return "./peer"
 }
 

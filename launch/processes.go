@@ -108,11 +108,11 @@ func (r *run) jobProcess(j *job) supervise.Process {
 func (r *run) environmentOf(j *job) func() []string {
 	started := false
 	return func() []string {
-		if started {
+		if started && speaksDDS(j.Process) {
 			if worn, err := j.settings.apply(r.env, j.Dir); err != nil {
 				r.log.Warn().Msgf("%s keeps its earlier environment: %v", j.Name, err)
 			} else {
-				if worn.uncured != "" && j.outfit.uncured == "" && speaksDDS(j.Process) {
+				if worn.uncured != "" && j.outfit.uncured == "" {
 					r.log.Warn().Msg(worn.caveat(j.Name))
 				}
 				j.outfit = worn
@@ -125,10 +125,6 @@ func (r *run) environmentOf(j *job) func() []string {
 
 func (r *run) explainer(name string) *explain.Watcher {
 	return &explain.Watcher{Report: func(symptom explain.Symptom) {
-		text := name + ": " + symptom.Cause
-		if symptom.Pools {
-			text += r.pools.diagnosis()
-		}
-		r.log.Warn().Msg(text + "\n  fix: " + symptom.Fix)
+		r.log.Warn().Msgf("%s: %s%s\n  fix: %s", name, symptom.Cause, r.pools.detail(symptom.Detail), symptom.Fix)
 	}}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/shmctl/shmctl/ddsbridge/rosname"
 	"github.com/shmctl/shmctl/internal/terminal"
+	"github.com/shmctl/shmctl/launch/internal/explain"
 	"github.com/shmctl/shmctl/launch/internal/supervise"
 	"github.com/shmctl/shmctl/rmwshm/inspect"
 )
@@ -51,19 +51,23 @@ func describePool(pool *inspect.Pool) string {
 	return strings.Join(lines, "\n  ")
 }
 
-// diagnosis continues a sentence about a failed loan with the pools that have run dry.
-func (w *poolWatch) diagnosis() (text string) {
+// detail continues the sentence that gives a symptom's cause.
+func (w *poolWatch) detail(wanted explain.Detail) string {
 	snapshot := w.snapshot()
-	if snapshot == nil || len(snapshot.Pools) == 0 {
+	if snapshot == nil {
 		return ""
 	}
+	var dry strings.Builder
+	var largest uint32
 	for _, pool := range snapshot.Pools {
-		if pool.LeastFree == 0 {
-			text += "\n" + describePool(pool)
+		if largest = max(largest, pool.Size); wanted == explain.DryPools && pool.LeastFree == 0 {
+			dry.WriteString("\n" + describePool(pool))
 		}
 	}
-	largest := slices.MaxFunc(snapshot.Pools, func(a, b *inspect.Pool) int { return cmp.Compare(a.Size, b.Size) })
-	return cmp.Or(text, fmt.Sprint(", whose size is ", largest.Size))
+	if wanted == explain.LargestPool {
+		return fmt.Sprint(", whose size is ", largest)
+	}
+	return dry.String()
 }
 
 // summary is a table of each pool's peak beside its plan. A daemon that was running before us has

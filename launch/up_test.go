@@ -19,7 +19,7 @@ import (
 func TestInitRunsWithNothingInstalledInDockersMemory(t *testing.T) {
 	onMachine(t, func(m *machine) {
 		testenv.LimitShm(t, "64m")
-		m.env = []string{"PATH=/absent"}
+		m.env = []string{"PATH=/absent", "CYCLONEDDS_URI=absent.xml"}
 		m.run(words("init"), 0)
 		up := m.start("up", "--log-dir", "log")
 		up.Expect(`RouDi is ready for clients`)
@@ -97,6 +97,7 @@ func TestACommandKeepsItsStreamsAndStatus(t *testing.T) {
 			t.Errorf("got %q and %v", output, cmd.ProcessState)
 		}
 		m.run([]string{"up", "--loans", "--", "printenv", "ROS_DISABLE_LOANED_MESSAGES"}, 0, "^0$")
+		m.run(words("up --dry-run -- true"), 0, "no message may be larger than 7.9 MiB")
 
 		up := m.start("up", "--", "sh", "-c", "echo begun; exec sleep 1000")
 		up.Expect("^begun")

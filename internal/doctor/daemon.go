@@ -30,7 +30,7 @@ func (e *exam) checkDaemon(ctx context.Context, installed installation) {
 		return
 	}
 	if !e.checkOwner() {
-		e.note(subjectDaemon, "running as another user")
+		e.note(subjectDaemon, "another user's")
 		return
 	}
 
@@ -68,6 +68,12 @@ func (e *exam) checkAbsentDaemon() {
 			e.report(finding.Info, "container", "in a container, a RouDi outside is out of sight unless both /tmp and /dev/shm are shared with it",
 				"to share them: docker run --ipc=host -v /tmp:/tmp")
 		}
+		return
+	}
+	if segments[0].Foreign {
+		e.note(subjectDaemon, "not reachable")
+		e.report(finding.Error, "daemon-user", segments[0].Path+" is another user's, and keeps this one from starting a RouDi",
+			"sudo shmctl doctor --fix, which removes it unless it is in use")
 		return
 	}
 	e.note(subjectDaemon, "not reachable, though its memory is in use")

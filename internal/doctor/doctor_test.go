@@ -216,7 +216,7 @@ func TestUsersAndGroups(t *testing.T) {
 	isolated(t, func(p *patient) {
 		program, err := os.ReadFile(p.shmctl)
 		p.must(err)
-		p.startDaemon(testenv.Ours)
+		daemon := p.startDaemon(testenv.Ours)
 		p.shmctl, p.user = p.write("/tmp/shmctl", string(program)), &syscall.Credential{Uid: 1000, Gid: 1000}
 		const passwd = "root:x:0:0::/:\n"
 		p.ownEtc(map[string]string{"passwd": passwd, "group": "root:x:0:\n"})
@@ -231,6 +231,10 @@ func TestUsersAndGroups(t *testing.T) {
 
 		p.must(os.Chown("/tmp/roudi", 1001, 0))
 		p.finds("", "daemon-user: may not answer on the sockets of robot")
+
+		daemon.Kill()
+		p.must(os.Remove("/tmp/roudi"))
+		p.finds("--fix", "daemon-user: sudo shmctl doctor --fix")
 	})
 }
 

@@ -41,8 +41,8 @@ func (e *exam) checkOwner() bool {
 	}
 	daemon, group := userName(socket.Uid), groupName(socket.Gid)
 	if unix.Access(e.machine.Socket(), unix.W_OK) != nil {
-		e.report(finding.Error, "daemon-user", fmt.Sprintf("RouDi runs as %s, and %s may not use its socket", daemon, userName(us)),
-			fmt.Sprintf("run both as one user, or: sudo usermod -aG %s %s, and log in again", group, userName(us)))
+		e.report(finding.Error, "daemon-user", fmt.Sprintf("RouDi is %s's, and %s may not use its socket", daemon, userName(us)),
+			fmt.Sprintf("run both as one user, or: sudo usermod -aG %s %s, and log in again\nif that RouDi has died: sudo shmctl doctor --fix", group, userName(us)))
 		return false
 	}
 	ourGroup := strconv.Itoa(os.Getegid())

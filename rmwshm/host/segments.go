@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -19,6 +18,8 @@ type Segment struct {
 	Bytes uint64
 	// InUse is set unless it is certain that no process has the file open or mapped.
 	InUse bool
+	// Foreign is set when that cannot be found out, as for another user's file.
+	Foreign bool
 }
 
 // Segments lists the management segment and, if that exists, the files that look like payload
@@ -41,19 +42,20 @@ func (h Host) Segments() []Segment {
 }
 
 func describe(path string, file *syscall.Stat_t) Segment {
-	return Segment{Path: path, Bytes: uint64(file.Blocks) * 512, InUse: inUse(path)}
+	err := tryLease(path)
+	return Segment{Path: path, Bytes: uint64(file.Blocks) * 512, InUse: err != nil, Foreign: err != nil && !errors.Is(err, unix.EAGAIN)}
 }
 
-// inUse asks the kernel for a write lease, which it refuses while any other process has the file open
+// tryLease asks the kernel for a write lease, which it refuses while any other process has the file open
 // or mapped. Unlike a search of /proc, that sees into other containers.
-func inUse(path string) bool {
+func tryLease(path string) error {
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
-		return !errors.Is(err, fs.ErrNotExist)
+		return err
 	}
 	defer file.Close() // and with it the lease
 	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_WRLCK)
-	return err != nil
+	return err
 }
 
 func regularFile(path string) (*syscall.Stat_t, bool) {

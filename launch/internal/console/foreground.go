@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -68,6 +67,9 @@ func (f *foreground) connect(cmd *exec.Cmd) error {
 		}
 		cmd.Stderr = errs.theirs
 	}
+	if screen, ok := options.Stdout.(*os.File); ok {
+		_ = pty.InheritSize(screen, out.theirs) // a pipe has none
+	}
 	if keyboard && terminal.IsTerminal(options.Stdout) && inForeground(stdin) {
 		cmd.Stdin, cmd.SysProcAttr.Setctty = out.theirs, true
 		return f.lendKeyboard(stdin, out)
@@ -110,7 +112,7 @@ func (f *foreground) lendKeyboard(keyboard *os.File, inner *stream) error {
 		_ = term.Restore(int(keyboard.Fd()), before) // fails only if the terminal has hung up
 	}
 	// Our own messages share the screen and end in a bare newline.
-	err = errors.Join(changeModes(keyboard, func(modes *unix.Termios) { modes.Oflag |= unix.OPOST }), pty.InheritSize(keyboard, inner.theirs))
+	err = changeModes(keyboard, func(modes *unix.Termios) { modes.Oflag |= unix.OPOST })
 	go func() {
 		for range resized {
 			_ = pty.InheritSize(keyboard, inner.theirs)

@@ -9,26 +9,35 @@ import (
 // A Symptom is a complaint, what it means and what to do about it.
 type Symptom struct {
 	// Signs are pieces of the message. Any one identifies it.
-	Signs []string
-	Cause string
-	Fix   string
-	// Pools is set when the state of the pools is part of the answer.
-	Pools bool
+	Signs  []string
+	Cause  string
+	Fix    string
+	Detail Detail
 }
+
+// A Detail is what the running system can add to a cause.
+type Detail int
+
+// The details.
+const (
+	_ Detail = iota
+	DryPools
+	LargestPool
+)
 
 // Symptoms are all that we know.
 var Symptoms = []Symptom{
 	{
-		Signs: []string{"POOL_IS_RUNNING_OUT_OF_CHUNKS"},
-		Cause: "a message was lost because the smallest pool that fits it is empty; larger pools are never tried",
-		Fix:   "list the topic's subscribers and their depths in the manifest, or find the one that has stopped reading",
-		Pools: true,
+		Signs:  []string{"POOL_IS_RUNNING_OUT_OF_CHUNKS"},
+		Cause:  "a message was lost because the smallest pool that fits it is empty; larger pools are never tried",
+		Fix:    "list the topic's subscribers and their depths in the manifest, or find the one that has stopped reading",
+		Detail: DryPools,
 	},
 	{
-		Signs: []string{"GETCHUNK_CHUNK_IS_TOO_LARGE"},
-		Cause: "a message is larger than the largest pool",
-		Fix:   "give its topic bounds or a max_size in the manifest",
-		Pools: true,
+		Signs:  []string{"GETCHUNK_CHUNK_IS_TOO_LARGE"},
+		Cause:  "a message is larger than the largest pool",
+		Fix:    "give its topic bounds or a max_size in the manifest",
+		Detail: LargestPool,
 	},
 	{
 		Signs: []string{"TOO_MANY_CHUNKS_HELD_IN_PARALLEL"},
@@ -106,7 +115,7 @@ var Symptoms = []Symptom{
 		Fix:   "raise Discovery/MaxAutoParticipantIndex in CYCLONEDDS_URI, or: sudo ip link set lo multicast on",
 	},
 	{
-		Signs: []string{"failed to increase socket receive buffer size"},
+		Signs: []string{"failed to increase socket receive buffer size to at least"},
 		Cause: "CYCLONEDDS_URI demands a larger socket buffer than the kernel allows",
 		Fix:   "run 'shmctl doctor', which gives the sysctl setting",
 	},

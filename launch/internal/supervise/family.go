@@ -62,9 +62,13 @@ func (s *stopper) stop(signals ...unix.Signal) []resident {
 	return s.living
 }
 
+func (s *stopper) forgetTheDead() {
+	s.living = slices.DeleteFunc(s.living, func(each resident) bool { return !each.alive() })
+}
+
 // refresh keeps the members already known: one whose parent has died may have no other tie.
 func (s *stopper) refresh() {
-	s.living = slices.DeleteFunc(s.living, func(each resident) bool { return !each.alive() })
+	s.forgetTheDead()
 	for _, member := range s.members(s.census.take()) {
 		if !slices.ContainsFunc(s.living, func(known resident) bool { return known.pid == member.pid }) {
 			s.living = append(s.living, member)
@@ -78,19 +82,17 @@ func (s *stopper) press(signal unix.Signal) {
 	if signal == unix.SIGKILL {
 		timeout, hurry = time.After(defaultStopTimeout), nil
 	}
-	sent := map[int]bool{s.Leader: signal == unix.SIGINT && s.leaderInterrupted}
-	first := true
+	sent := s.signalGroup(signal)
 	for pause := time.Millisecond; len(s.living) > 0; pause = min(2*pause, 20*time.Millisecond) {
-		led := slices.ContainsFunc(s.living, func(each resident) bool { return each.pid == s.Leader })
+		// For as long as the leader lives, interrupting the others is left to it.
+		led := signal == unix.SIGINT && slices.ContainsFunc(s.living, func(each resident) bool { return each.pid == s.Leader })
 		for _, member := range s.living {
-			if !sent[member.pid] && s.due(signal, member, led, first) {
+			if !sent[member.pid] && (!led || member.pid == s.Leader) {
 				sent[member.pid] = true
 				DropCache(member.pid)
-				_ = unix.Kill(member.pid, signal)       // it may just have ended
-				_ = unix.Kill(member.pid, unix.SIGCONT) // a stopped process handles nothing
+				deliver(member.pid, signal)
 			}
 		}
-		first = false
 		select {
 		case <-timeout:
 			return
@@ -98,17 +100,37 @@ func (s *stopper) press(signal unix.Signal) {
 			return
 		case <-time.After(pause):
 		}
-		if s.living = slices.DeleteFunc(s.living, func(each resident) bool { return !each.alive() }); len(s.living) == 0 {
+		if s.forgetTheDead(); len(s.living) == 0 {
 			s.refresh()
 		}
 	}
 }
 
-// due reports whether it is member's turn. SIGINT reaches the group, as Ctrl-C would. The leader is
-// left to deal with the others for as long as it lives.
-func (s *stopper) due(signal unix.Signal, member resident, led, first bool) bool {
-	if signal != unix.SIGINT || !led || member.pid == s.Leader {
-		return true
+// signalGroup does as Ctrl-C would, unless the leader relays it, and returns who has had the signal.
+func (s *stopper) signalGroup(signal unix.Signal) map[int]bool {
+	interrupt := signal == unix.SIGINT
+	sent := map[int]bool{s.Leader: interrupt && s.leaderInterrupted}
+	if interrupt && s.Relays {
+		return sent
 	}
-	return first && !s.Relays && member.group == s.Leader
+	whole := false
+	for _, member := range s.living {
+		if s.Leader == 0 || member.group != s.Leader || sent[member.pid] {
+			continue
+		}
+		sent[member.pid] = true
+		DropCache(member.pid)
+		if whole = !interrupt || !s.leaderInterrupted; !whole {
+			deliver(member.pid, signal)
+		}
+	}
+	if whole { // in one call, which a process cannot slip past by forking
+		deliver(-s.Leader, signal)
+	}
+	return sent
+}
+
+func deliver(pid int, signal unix.Signal) {
+	_ = unix.Kill(pid, signal)       // it may just have ended
+	_ = unix.Kill(pid, unix.SIGCONT) // a stopped process handles nothing
 }

@@ -27,13 +27,33 @@ func TestMain(m *testing.M) {
 		Guard(os.Stdin)
 	case "supervise":
 		service := bench{os.Args[2]}.shell("service", os.Args[3])
-		service.Service = true
+		service.Service, service.Ready = true, noted(os.Args[2])
 		worker := bench{os.Args[2]}.shell("worker", os.Args[4])
 		worker.After = []string{"service"}
 		fmt.Println(Run(context.Background(), []Process{service, worker}, Options{GuardArgs: []string{"guard"}}))
 	default:
 		os.Exit(m.Run())
 	}
+}
+
+// noted is closed once the first note is there.
+func noted(dir string) <-chan struct{} {
+	event := make(chan struct{})
+	go func() {
+		for len(bench{dir}.notes()) == 0 {
+			time.Sleep(time.Millisecond)
+		}
+		close(event)
+	}()
+	return event
+}
+
+func awaitStat(t *testing.T, pid, piece string) {
+	t.Helper()
+	testenv.Eventually(t, piece, func() bool {
+		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+		return strings.Contains(string(stat), piece)
+	})
 }
 
 // A bench is a folder in which shell scripts leave notes.
@@ -207,7 +227,7 @@ func TestSignalsEscalate(t *testing.T) {
 	t.Parallel()
 	b := bench{t.TempDir()}
 	stubborn := b.shell("stubborn", `trap 'note INT' INT; trap 'note TERM' TERM; note up`+idle)
-	stubborn.StopTimeout = time.Second
+	stubborn.StopTimeout = 2 * time.Second
 	status := 0
 	stubborn.Exited = func(s int) { status = s }
 	stop := start(t, Options{}, stubborn)
@@ -236,13 +256,13 @@ func TestInterruptReachesTheGroupUnlessTheLeaderRelays(t *testing.T) {
 	t.Parallel()
 	for relays, want := range map[bool]string{false: "up child leader", true: "up leader child"} {
 		b := bench{t.TempDir()}
+		linger := map[bool]string{false: "timeout 60 sh -c \"until grep -q child notes; do sleep 0.02; done\"", true: "sleep 0.3"}[relays]
 		// A background job of a shell starts with SIGINT ignored.
-		leader := b.shell("leader", `env --default-signal=INT sh -c 'trap "echo child >> notes; exit" INT; echo up >> notes`+idle+`' &
-			trap 'sleep 0.7; note leader; exit' INT`+idle)
+		leader := b.shell("leader", `trap '`+linger+`; note leader; exit' INT
+			env --default-signal=INT sh -c 'trap "echo child >> notes; exit" INT; echo up >> notes`+idle+`' & true`+idle)
 		leader.RelaysInterrupt = relays
 		stop := start(t, Options{}, leader)
 		b.await(t, 1)
-		time.Sleep(50 * time.Millisecond)
 		if err := stop(); err != nil {
 			t.Error(err)
 		}
@@ -253,13 +273,14 @@ func TestInterruptReachesTheGroupUnlessTheLeaderRelays(t *testing.T) {
 func TestAPausedProcessStillStopsInGoodOrder(t *testing.T) {
 	t.Parallel()
 	b := bench{t.TempDir()}
-	stop := start(t, Options{}, b.shell("paused", `trap 'note bye; exit' INT; note up; kill -STOP $$`+idle))
+	stop := start(t, Options{}, b.shell("paused", `trap 'note bye; exit' INT; note $$; kill -STOP $$`+idle))
 	b.await(t, 1)
-	time.Sleep(50 * time.Millisecond)
+	pid := b.notes()[0]
+	awaitStat(t, pid, ") T ")
 	if err := stop(); err != nil {
 		t.Error(err)
 	}
-	b.want(t, "up bye")
+	b.want(t, pid+" bye")
 }
 
 // offspring notes three processes: in the group without the mark, a daemon with it, and a plain job.
@@ -288,7 +309,9 @@ func TestNothingOutlivesAKilledSupervisor(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.await(t, 5)
-	time.Sleep(100 * time.Millisecond) // for env to restore SIGINT
+	for _, pid := range b.notes()[1:4] {
+		awaitStat(t, pid, "(sleep)") // env has restored SIGINT
+	}
 	if err := unix.Kill(-supervisor.Process.Pid, unix.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
