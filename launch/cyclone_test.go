@@ -79,6 +79,13 @@ func TestDefaultPoolsTakeA4KImageAndAGuestJoins(t *testing.T) {
 		m.env = shell
 		m.run(words("exec -- ./peer sub rmw=1 count=1 depth=1"), 0, "^ready shm=1", fmt.Sprint(`^got \d+ `, size))
 
+		m.write("ros2", "#!/bin/sh\nexec ./peer sub rmw=1 topic=other")
+		for verb, want := range map[string]string{"topic": "^ready shm=1", "param": "^ready shm=0"} {
+			tool := m.start("exec", "./ros2", verb)
+			tool.Expect(want)
+			tool.Kill()
+		}
+
 		script := m.command("-c", `eval "$("$0" env)" && eval "$("$0" env)" && echo "domain $ROS_DOMAIN_ID" && exec ./peer sub rmw=1 topic=other`, m.shmctl)
 		script.Path = "/bin/sh"
 		guest := testenv.StartCommand(t, script)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"slices"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/internal/environ"
@@ -16,6 +18,8 @@ type JoinOptions struct {
 	Env   []string
 	Shm   config.ShmMode
 	Loans bool
+	// Command is what it will run, if that is known.
+	Command []string
 }
 
 // A Guest is the environment for joining.
@@ -42,7 +46,9 @@ func Join(options JoinOptions) (Guest, error) {
 		} else if err != nil {
 			return Guest{}, fmt.Errorf("no RouDi is running at %s; start the system with 'shmctl up' first", machine.Socket())
 		}
-		if seen, _, err := machine.Look(); err == nil && seen.Daemon.Stock {
+		if onlyAsks(options.Command) {
+			options.Shm = config.ShmOff
+		} else if seen, _, err := machine.Look(); err == nil && seen.Daemon.Stock {
 			guest.Warnings = append(guest.Warnings, stockCaveat)
 		}
 	}
@@ -66,6 +72,13 @@ func Join(options JoinOptions) (Guest, error) {
 	}
 	guest.env, guest.Settings = worn.env, changes(options.Env, worn.env)
 	return guest, nil
+}
+
+// onlyAsks recognises the ros2 tools that carry no large data. They gain nothing from shared memory,
+// and "ros2 param dump" makes more clients than a process can have on it.
+func onlyAsks(command []string) bool {
+	return len(command) > 1 && filepath.Base(command[0]) == "ros2" &&
+		slices.Contains([]string{"component", "daemon", "doctor", "lifecycle", "node", "param"}, command[1])
 }
 
 func domainOf(env environ.List) string {

@@ -23,7 +23,7 @@ memory. The shell's own DDS settings are kept, and those it lacks are the system
 	}
 	join, format := joinFlags(cmd), formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		guest, err := join()
+		guest, err := join(nil)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func newExecCommand() *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
 	join := joinFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		guest, err := join()
+		guest, err := join(args)
 		if err != nil {
 			return err
 		}
@@ -64,11 +64,11 @@ func newExecCommand() *cobra.Command {
 }
 
 // joinFlags adds the flags of env and exec, and returns the function that acts on them.
-func joinFlags(cmd *cobra.Command) func() (launch.Guest, error) {
+func joinFlags(cmd *cobra.Command) func(command []string) (launch.Guest, error) {
 	shm := shmFlag(cmd)
 	loans := cmd.Flags().Bool("loans", false, "let subscriptions borrow their messages")
-	return func() (launch.Guest, error) {
-		guest, err := launch.Join(launch.JoinOptions{Env: os.Environ(), Shm: config.ShmMode(*shm), Loans: *loans})
+	return func(command []string) (launch.Guest, error) {
+		guest, err := launch.Join(launch.JoinOptions{Env: os.Environ(), Shm: config.ShmMode(*shm), Loans: *loans, Command: command})
 		printWarnings(cmd, guest.Warnings)
 		return guest, err
 	}

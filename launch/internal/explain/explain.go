@@ -45,6 +45,11 @@ var Symptoms = []Symptom{
 		Fix:   "spin its node, lower its depth below 256, or give the process shm = \"off\"",
 	},
 	{
+		Signs: []string{"Failed to attach iox subscriber to iox listener"},
+		Cause: "it has 256 shared-memory subscriptions, services and clients, which is all that one process can have, and may hang on exit",
+		Fix:   "split the process, or give it shm = \"off\"",
+	},
+	{
 		Signs: []string{"PUBLISHER_LIST_FULL", "SUBSCRIBER_LIST_FULL", "CONDITION_VARIABLE_LIST_FULL", "ROUDI_OUT_OF_CLIENTS", "ROUDI_OUT_OF_SERVERS"},
 		Cause: "RouDi has no port left; every ROS 2 node takes about seven publishers and seven subscribers of its own",
 		Fix:   "use shmctl's daemon, which has more than iox-roudi, or give processes with only small topics shm = \"off\"",
