@@ -42,16 +42,17 @@ func (r *run) daemonProcess(quiet bool) supervise.Process {
 	process := supervise.Process{
 		Name: daemonName, Path: r.daemon.path, Args: r.daemon.args, Env: func() []string { return env },
 		Ready: r.pools.serving, ReadyTimeout: readyTimeout, StopTimeout: (guestSeconds + 3) * time.Second, Service: true, Quiet: true,
-		Connect: r.console.Label(console.Source{Name: daemonName, Aside: true, Watch: func(line []byte) {
-			if bytes.Contains(line, []byte(readyLine)) {
-				serves()
-			}
-			explainer.Watch(line)
-		}}),
 	}
+	source := console.Source{Name: daemonName, Aside: true, Watch: func(line []byte) {
+		if bytes.Contains(line, []byte(readyLine)) {
+			serves()
+		}
+		explainer.Watch(line)
+	}}
 	if quiet {
-		process.Args = append(process.Args, "--log-level", "warning")
+		process.Args, source.Hide = append(process.Args, "--log-level", "warning"), readyLine
 	}
+	process.Connect = r.console.Label(source)
 	// A second iox-roudi would know nothing of the first one's clients, so only ours is restarted.
 	if r.address != nil {
 		process.Restart, process.Backoff = supervise.Always, supervise.Backoff{First: 10 * time.Millisecond, Longest: time.Second}

@@ -79,7 +79,11 @@ publishes = ["sample/camera/frames"]
 ready = { topic = "sample/camera/frames" }`)
 		m.run(words("up"), 3, "camera is ready", "started step", "step has finished", "status 1; restarting", "status 2; restarting", "status 3; it is required")
 		m.must(os.Remove("runs"))
-		m.run(words("up -q"), 3, `^step +\| in sub dir é with \$\(touch x\) \* 'a' and me$`)
+		quiet := m.start("up", "-q")
+		quiet.Expect(`^step +\| in sub dir é with \$\(touch x\) \* 'a' and me$`)
+		if m.ends(quiet, 3); strings.Contains(quiet.Output(), "ready") {
+			t.Error("--quiet reports the ordinary course of things")
+		}
 	})
 }
 

@@ -93,6 +93,8 @@ type Source struct {
 	Watch func(line []byte)
 	// Rewrite may change each line before it is shown.
 	Rewrite func(line []byte) []byte
+	// Hide, if set, is a line to leave off the screen.
+	Hide string
 	// Aside sends the lines to Stderr with the supervisor's own, so that the process never blocks.
 	Aside bool
 }

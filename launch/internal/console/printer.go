@@ -88,7 +88,7 @@ func (p *printer) print(stamp string, line []byte) {
 	if p.file != nil {
 		p.logged = append(append(append(p.logged, stamp...), p.plain...), '\n')
 	}
-	if p.screen == nil {
+	if p.screen == nil || (p.source.Hide != "" && string(p.plain) == p.source.Hide) {
 		return
 	}
 	p.shown = append(p.shown, p.label...)

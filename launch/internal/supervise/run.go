@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -34,6 +35,10 @@ func (u *unit) runOnce(stop <-chan struct{}) (exit *ExitError, drained <-chan st
 			}
 		}()
 	}
+
+	// Pdeathsig fires when the forking thread ends, so no other goroutine may take that thread down.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 
 	// The guard learns the mark first, so there is no moment at which it would miss the process.
 	u.system.journal.record(journalEntry{family: kin})
