@@ -38,6 +38,17 @@ func (e *Endpoint) scope() scope { return scope{e.declared, e.Process} }
 
 func (e *Endpoint) plain() bool { return e.Site == nil && e.declared.Plain }
 
+// home returns what endpoints share that are sure to be in one process, or nil.
+func (e *Endpoint) home() any {
+	switch {
+	case e.Process != nil:
+		return e.Process
+	case e.Site != nil && e.Site.Node != nil && e.Site.Node.Name != "":
+		return e.Site.Node
+	}
+	return nil
+}
+
 // certain reports whether the endpoint exists in the running system just as we see it.
 func (e *Endpoint) certain() bool {
 	if e.Site == nil {

@@ -33,13 +33,23 @@ func ForLaunch(system *config.System, setup Setup) Launch {
 	}
 	for _, topic := range c.topics {
 		for _, route := range topic.Routes {
+			var why string
+			writer, reader, complete := route.pair()
+			mixed := c.Setup.Uncured && route.mixed
+			switch {
+			case mixed:
+				why = fmt.Sprintf("%s would be lost: %s", topic.Name, route.Reason)
+			case complete && c.Setup.StockDaemon && latched(writer, reader):
+				why = fmt.Sprintf("under iox-roudi a late subscription misses what %s has latched", topic.Name)
+			default:
+				continue
+			}
 			for _, writer := range route.Publishers {
 				for _, reader := range route.Subscriptions {
-					if c.Setup.Uncured && route.mixed {
-						keepOff(fmt.Sprintf("%s would be lost: %s", topic.Name, route.Reason), writer, reader)
-					}
-					if c.Setup.StockDaemon && latched(writer, reader) {
-						keepOff(fmt.Sprintf("under iox-roudi a late subscription misses what %s has latched", topic.Name), reader, writer)
+					if mixed {
+						keepOff(why, writer, reader) // Its topic is on the network already.
+					} else {
+						keepOff(why, reader, writer)
 					}
 				}
 			}

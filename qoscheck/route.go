@@ -71,12 +71,16 @@ func (t *Topic) alike(role qos.Role) [][]*Endpoint {
 		typeName, off, noLoan string
 		qos                   QoS
 		assumed               bool
-		// loopback is set when the process is at both ends of the topic.
-		loopback *config.Process
+		// home is set where a mixed pair may be within one process.
+		home any
 	}
-	otherEnd := map[*config.Process]bool{}
+	obstructed, reading := map[any]bool{}, map[any]bool{}
 	for _, e := range t.endpoints {
-		otherEnd[e.Process] = otherEnd[e.Process] || e.Role != role
+		if e.Role == qos.Reader {
+			reading[e.home()] = true
+		} else if len(e.obstacles()) > 0 {
+			obstructed[e.home()] = true
+		}
 	}
 	var groups [][]*Endpoint
 	index := map[likeness]int{}
@@ -85,8 +89,8 @@ func (t *Topic) alike(role qos.Role) [][]*Endpoint {
 			continue
 		}
 		key := likeness{typeName: e.Type, off: e.off, noLoan: e.noLoan, qos: QoS{}.With(e.QoS.deciding(role), e.QoS), assumed: e.assumed}
-		if otherEnd[e.Process] && len(e.obstacles()) > 0 || otherEnd[e.Process] && role == qos.Reader {
-			key.loopback = e.Process
+		if obstructed[e.home()] && reading[e.home()] {
+			key.home = e.home()
 		}
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
@@ -158,7 +162,7 @@ func (c *checker) judge(r *Route, writer, reader *Endpoint) {
 	case obstacle != "":
 		r.Verdict, r.Reason = Network, obstacle
 		// Within one process Cyclone hands the message over directly.
-		local := writer.Process != nil && writer.Process == reader.Process
+		local := writer.home() != nil && writer.home() == reader.home()
 		r.mixed = writer.off == "" && reader.shared() && reader.QoS.Reliability == qos.Reliable && !local
 		if r.mixed && c.Setup.Uncured {
 			r.Verdict, r.Reason = Lost, obstacle+", and reliable UDP to a subscription on shared memory stalls"

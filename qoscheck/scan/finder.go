@@ -142,16 +142,15 @@ func (f *finder) nodeOf(s *syntax.Statement) *qoscheck.Node {
 	if f.nodes[key] == nil {
 		node := &qoscheck.Node{Python: s.File.Language == syntax.Python}
 		if class != "" {
-			node.Name = f.nodeName(s.File, class)
-			node.Lifecycle = !node.Python && slices.Contains(f.lineage(class), "LifecycleNode")
+			f.describeNode(node, s.File, class)
 		}
 		f.nodes[key] = node
 	}
 	return f.nodes[key]
 }
 
-// nodeName returns the literal that a class's constructor gives to Node or to super().__init__, or "".
-func (f *finder) nodeName(file *syntax.File, class string) string {
+// describeNode reads what a class's constructor passes to Node, LifecycleNode or super().__init__.
+func (f *finder) describeNode(node *qoscheck.Node, file *syntax.File, class string) {
 	for _, word := range []string{"Node", "LifecycleNode", "__init__"} {
 		for _, offset := range f.mentionsBy(class, file, word) {
 			s := file.At(offset)
@@ -163,15 +162,15 @@ func (f *finder) nodeName(file *syntax.File, class string) string {
 			if len(after) < 2 || after[0] != '(' && after[0] != '{' {
 				continue
 			}
+			node.Lifecycle = node.Lifecycle || word == "LifecycleNode"
 			start := len(file.Code) - len(syntax.After(after, 1))
 			name := syntax.FirstWord(file.Text[min(start+1, len(file.Text)):])
 			end := start + len(name) + 2
 			if end < len(file.Code) && file.Code[start] == '"' && file.Code[end-1] == '"' && !bytes.HasPrefix(syntax.After(file.Code, end), []byte("+")) {
-				return name
+				node.Name = name
 			}
 		}
 	}
-	return ""
 }
 
 // mostTimes keeps the product of nested loops within an int.

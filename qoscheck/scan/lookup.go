@@ -157,7 +157,7 @@ func (e *evaluator) lineage(class string) []string {
 		for _, definition := range e.classes(names[i]) {
 			for _, base := range definition.Bases {
 				root, name := split(base)
-				if !slices.Contains(names, name) && (!slices.Contains(libraries, root) || name == "LifecycleNode") {
+				if !slices.Contains(names, name) && !slices.Contains(libraries, root) {
 					names = append(names, name)
 				}
 			}

@@ -78,13 +78,18 @@ type worker struct {
 	parser syntax.Parser
 }
 
-func (w *worker) scan(s *source) Result {
+func (w *worker) scan(s *source) (result Result) {
+	// One file that trips the scanner must not cost a team the check of all the others.
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = Result{Findings: []finding.Finding{Unreadable(s.Path, fmt.Errorf("a fault in shmctl, please report it: %v", cause))}}
+		}
+	}()
 	text, err := textfile.Read(s.Path, qoscheck.MaxFileSize)
 	if err == nil && bytes.IndexByte(text, 0) >= 0 {
 		err = errors.New("it is not text: it has NUL bytes")
 		text = bytes.ReplaceAll(text, []byte{0}, []byte{' '})
 	}
-	var result Result
 	switch {
 	case IsParameters(s.Path):
 		result = scanParameters(s.File, text)

@@ -199,6 +199,11 @@ func FuzzScan(f *testing.F) {
 }
 
 func requireWellFormed(t reporter, result scan.Result) {
+	for _, f := range result.Findings {
+		if strings.Contains(f.Message, "a fault in shmctl") {
+			t.Fatal(f.Message)
+		}
+	}
 	for _, site := range result.Sites {
 		if site.Line < 1 || site.Column < 1 || site.Line > site.Lines.Last || site.Line < site.Lines.First || len(site.QoS) == 0 || len(site.Topics) == 0 {
 			t.Fatal("malformed site: ", *site)

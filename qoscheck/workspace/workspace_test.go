@@ -136,8 +136,48 @@ func TestSourceErrorsNeedCertainty(t *testing.T) {
 }
 
 func TestReadersOfANodeInSource(t *testing.T) {
-	for n, want := range map[int]string{249: "", 250: "\nn.cpp error listener-limit"} {
-		tree(t, "n.cpp", fmt.Sprintf("struct N : rclcpp::Node { N() { for (int i = 0; i < %d; ++i) subs.push_back(create_subscription<M>(name(i), 1, f)); } };", n))
-		expect(t, outcome(t, "."), "n.cpp"+want)
+	const loop = "for (int i = 0; i < %d; ++i) subs.push_back(create_subscription<M>(name(i), 1, f));"
+	for _, test := range []struct {
+		file, text string
+		most       int
+	}{
+		{"n.cpp", `struct N : rclcpp::Node { N() : Node("n") {` + loop + "} };", 249},
+		{"n.cpp", `struct N : rclcpp::Node { N() : Node("n") { rclcpp_action::create_client<A>(this, "a");` + loop + "} };", 244},
+		{"n.cpp", `N::N() : LifecycleNode("n") {` + loop + "}", 244},
+		{"n.py", "for i in range(%d): node.create_subscription(M, name(i), f, 1)", 250},
+	} {
+		for n, want := range map[int]string{test.most: "", test.most + 1: "\n" + test.file + " error listener-limit"} {
+			tree(t, test.file, fmt.Sprintf(test.text, n))
+			expect(t, outcome(t, "."), test.file+want)
+		}
 	}
+}
+
+func TestCodeAgainstTheManifest(t *testing.T) {
+	const manifest = `version = 1
+topic = [{ name = "/count", type = "std_msgs/Int32" }]
+process = [{ name = "a", package = "p", executable = "a", %s }]`
+	for listed, want := range map[string]string{
+		`publishes = ["/count"]`:                                  "",
+		`publishes = ["/count"], subscribes = ["/count"]`:         "shm.toml warning manifest-mismatch",
+		`publishes = [{ topic = "/count", qos = { depth = 1 } }]`: "p/a.py warning manifest-mismatch",
+	} {
+		tree(t, "shm.toml", fmt.Sprintf(manifest, listed), "p/package.xml", "<name>p</name>", "p/a.py", talker)
+		_, findings, _ := strings.Cut(outcome(t, "."), "p/a.py")
+		expect(t, strings.TrimSpace(findings), want)
+	}
+}
+
+func TestOverrideReachesOnlyItsNode(t *testing.T) {
+	const node = `class %[1]s(Node):
+    def __init__(self):
+        super().__init__('%[1]s')
+        self.create_publisher(M, 't', 1, qos_overriding_options=QoSOverridingOptions([QoSPolicyKind.HISTORY]))
+`
+	tree(t, "n.py", fmt.Sprintf(node, "left")+fmt.Sprintf(node, "right"),
+		"p.yaml", "/robot/left: {ros__parameters: {qos_overrides: {/t: {publisher: {history: keep_all}}}}}")
+	result, err := workspace.Check(t.Context(), []string{"."}, workspace.Options{})
+	must(t, err)
+	expect(t, fmt.Sprint(result.Endpoints[0].QoS.History, result.Endpoints[1].QoS.History), "keep_all keep_last")
+	expect(t, outcome(t, "."), "n.py", "n.py", "p.yaml warning history-keep-all")
 }

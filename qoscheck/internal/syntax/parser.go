@@ -9,6 +9,7 @@ import "C"
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
@@ -176,17 +177,27 @@ func (p *Parser) tree(f *File, g *fragment) (*node, error) {
 	return g.copyNode(grammar, cursor, len(f.Text), 0)
 }
 
+// Half of all nodes are of these kinds, and we need nothing of the first and nothing inside the second.
+var (
+	punctuation = []string{"(", ")", "{", "}", ",", ";", "::", "."}
+	leaves      = []string{"identifier", "namespace_identifier", "type_identifier", "field_identifier", "string_literal", "string"}
+)
+
+// copyNode returns nil for punctuation.
 func (g *fragment) copyNode(grammar *grammar, cursor *sitter.TreeCursor, size, depth int) (*node, error) {
 	if depth > deepest {
 		return nil, ErrTooLong
 	}
 	original := cursor.Node()
 	id := original.KindId()
+	if slices.Contains(punctuation, grammar.kinds[id]) {
+		return nil, nil
+	}
 	start, end := original.ByteRange()
 	n := &node{kind: grammar.kinds[id], field: grammar.fields[cursor.FieldId()], named: grammar.named[id]}
 	n.Start = int(g.offsets[min(int(start), len(g.offsets)-1)])
 	n.End = max(n.Start, min(int(g.offsets[max(end, 1)-1])+1, size))
-	if !n.named || !cursor.GotoFirstChild() {
+	if !n.named || slices.Contains(leaves, n.kind) || !cursor.GotoFirstChild() {
 		return n, nil
 	}
 	for more := true; more; more = cursor.GotoNextSibling() {
@@ -194,7 +205,9 @@ func (g *fragment) copyNode(grammar *grammar, cursor *sitter.TreeCursor, size, d
 		if err != nil {
 			return nil, err
 		}
-		n.children = append(n.children, child)
+		if child != nil {
+			n.children = append(n.children, child)
+		}
 	}
 	cursor.GotoParent()
 	return n, nil
