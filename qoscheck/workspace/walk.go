@@ -1,24 +1,15 @@
 package workspace
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/shmctl/shmctl/config"
-	"github.com/shmctl/shmctl/config/validate"
 	"github.com/shmctl/shmctl/internal/finding"
-	"github.com/shmctl/shmctl/internal/textfile"
 	"github.com/shmctl/shmctl/qoscheck"
 	"github.com/shmctl/shmctl/qoscheck/scan"
 )
@@ -27,17 +18,7 @@ var (
 	skippedFolders = []string{"build", "install", "log", "node_modules", "__pycache__"}
 	// skipMarkers are the files that keep colcon out of a folder, and that of a Python environment.
 	skipMarkers = []string{"COLCON_IGNORE", "AMENT_IGNORE", "CATKIN_IGNORE", "pyvenv.cfg"}
-	// scriptFolders are where Python programs without an extension are kept.
-	scriptFolders = []string{"scripts", "nodes", "bin"}
 )
-
-// A configFile is a configuration of Cyclone DDS or RouDi.
-type configFile struct {
-	path string
-	// named says that the user gave its path.
-	named, test bool
-	validate.Report
-}
 
 // A walker sorts the files below some paths by what reads them.
 type walker struct {
@@ -94,7 +75,7 @@ func (w *walker) roots(paths []string) []finding.Finding {
 				err = w.root(filepath.Clean(path), info)
 			}
 			if err == nil && w.met == before {
-				err = errors.New("it has no manifest, no C++ or Python source, and no configuration of Cyclone DDS or RouDi")
+				err = errors.New("it has no manifest, no C++ or Python source, no qos_overrides and no configuration of Cyclone DDS or RouDi")
 			}
 			if cause, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 				err = cause.Err
@@ -122,42 +103,6 @@ func (w *walker) root(path string, info fs.FileInfo) error {
 		w.follow(next)
 	}
 	return err
-}
-
-// surroundings looks above a path for the package that it is a part of.
-func (w *walker) surroundings(path string) scan.File {
-	var around scan.File
-	full, err := filepath.Abs(path)
-	for folder := path; err == nil && full != filepath.Dir(full); {
-		around.Test = around.Test || isTestFolder(filepath.Base(full))
-		full, folder = filepath.Dir(full), filepath.Join(folder, "..")
-		if _, err := os.Stat(filepath.Join(folder, "package.xml")); err == nil {
-			around.Package, around.Partial = w.packageAt(folder), true
-			around.Test = around.Test || isTestPackage(around.Package.Name)
-			return around
-		}
-	}
-	return scan.File{}
-}
-
-var packageName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<name>\s*(\w+)\s*</name>`) })
-
-func (w *walker) packageAt(folder string) *scan.Package {
-	if w.packages[folder] == nil {
-		p := &scan.Package{Name: filepath.Base(folder), Dir: folder}
-		text, _ := textfile.Decode(head(filepath.Join(folder, "package.xml")))
-		if match := packageName().FindSubmatch(text); match != nil {
-			p.Name = string(match[1])
-		}
-		w.packages[folder] = p
-	}
-	return w.packages[folder]
-}
-
-func isTestFolder(name string) bool { return name == "test" || name == "tests" }
-
-func isTestPackage(name string) bool {
-	return strings.HasSuffix(name, "_tests") || strings.HasSuffix(name, "_testing") || strings.HasSuffix(name, "_test_utils")
 }
 
 func (w *walker) folder(path string, around scan.File, named bool) error {
@@ -259,66 +204,4 @@ func (w *walker) taken(path string, info fs.FileInfo) bool {
 		return known || visited
 	}
 	return known
-}
-
-func (w *walker) namedFile(path string, info fs.FileInfo, around scan.File) error {
-	if !info.Mode().IsRegular() {
-		return errNotRegular
-	}
-	if err := unix.Access(path, unix.R_OK); err != nil {
-		return err
-	}
-	if scan.Handles(path) && w.taken(path, info) {
-		w.met++
-		return nil
-	}
-	w.file(path, around, true)
-	return nil
-}
-
-func (w *walker) file(path string, around scan.File, named bool) {
-	around.Path = path
-	name, extension := filepath.Base(path), strings.ToLower(filepath.Ext(path))
-	isConfig := (extension == ".xml" && name != "package.xml" || extension == ".toml") && validate.Recognise(path, head(path))
-	switch {
-	case scan.Handles(path), extension == "" && (named || slices.Contains(scriptFolders, filepath.Base(filepath.Dir(path)))) && isPython(head(path)):
-		w.code = append(w.code, around)
-		if scan.IsParameters(path) && !named {
-			return // Most are not ROS's, so they are no sign of a workspace.
-		}
-	case name == config.DefaultPath, strings.HasSuffix(name, "."+config.DefaultPath), named && extension == ".toml" && !isConfig && !strings.Contains(name, "roudi"):
-		if !slices.ContainsFunc(w.manifests, func(known string) bool { return realPath(known) == realPath(path) }) {
-			w.manifests = append(w.manifests, path)
-		}
-	case isConfig, named && (extension == ".toml" || extension == ".xml" && strings.Contains(strings.ToLower(name), "cyclone")):
-		w.config(path, named, around.Test)
-	default:
-		return
-	}
-	w.met++
-}
-
-func (w *walker) config(path string, named, test bool) {
-	i := slices.IndexFunc(w.configs, func(known *configFile) bool { return realPath(known.path) == realPath(path) })
-	if i < 0 {
-		i, w.configs = len(w.configs), append(w.configs, &configFile{path: path, test: test, Report: validate.File(path, validate.Options{})})
-	}
-	w.configs[i].named = w.configs[i].named || named
-}
-
-// head returns the start of a file, which is enough to tell what it is.
-func head(path string) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	buffer := make([]byte, 8<<10)
-	n, _ := io.ReadFull(file, buffer)
-	return buffer[:n]
-}
-
-func isPython(start []byte) bool {
-	line, _, _ := bytes.Cut(start, []byte("\n"))
-	return bytes.HasPrefix(line, []byte("#!")) && bytes.Contains(line, []byte("python"))
 }

@@ -95,9 +95,12 @@ func TestBadInputNeverEndsTheRun(t *testing.T) {
 
 func TestNothingToCheck(t *testing.T) {
 	tree(t, "src/a.py", talker, "docs/README.md", "", "docs/ci.yaml", "on: push", "docs/package.xml", "<package/>", "stale/build/a.py", talker)
-	for _, path := range []string{"docs", "docs/README.md", "stale", "missing", ""} {
+	for _, path := range []string{"docs", "docs/README.md", "docs/ci.yaml", "stale", "missing", ""} {
 		expect(t, outcome(t, "src", path), "src/a.py", path+" error "+qoscheck.RuleNothingToCheck)
 	}
+	tree(t, "config/p.yaml", "n: {ros__parameters: {qos_overrides./t.publisher.depth: 1}}")
+	expect(t, outcome(t, "config"), "config/p.yaml")
+	expect(t, outcome(t, "config/p.yaml"), "config/p.yaml")
 }
 
 func TestOneFileSeesTheHeadersOfItsPackage(t *testing.T) {
