@@ -12,6 +12,7 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
+	"github.com/shmctl/shmctl/rmwshm/internal/wire"
 )
 
 // adoptable returns the segments of an earlier daemon if any of its clients still runs, and otherwise nil.
@@ -53,6 +54,7 @@ func (s *server) adopt() {
 	for _, row := range c.InUse(catalog.Processes) {
 		owners[row] = s.addProcess(row, *c.Process(row))
 	}
+	s.finishReply(owners)
 	rows := s.adoptPorts(owners)
 	s.adoptLinks(rows)
 	for e := range s.endpoints {
@@ -65,10 +67,35 @@ func (s *server) adopt() {
 		}
 	}
 	s.audit.begin()
-	if message := s.mail.unfinished(); len(message) > 0 && !strings.HasPrefix(string(message), "1,") { // clients repeat a registration
+	if message := s.mail.unfinished(); len(message) > 0 {
 		s.serve(message, &sender{pid: -1, pidfd: -1})
 	}
 	s.log.Info().Int("processes", len(s.named)).Int("ports", len(s.endpoints)).Msg("adopted the clients of the last daemon")
+}
+
+// finishReply sends what the last daemon had posted, and leaves in the inbox only a request that has had no
+// effect.
+func (s *server) finishReply(owners map[uint32]*process) {
+	runtime, reply, unsent := s.mail.unsent()
+	request, err := wire.DecodeRequest(s.mail.unfinished())
+	if err != nil || request.Type == wire.Register { // its credentials are lost, and clients try again
+		s.mail.finish()
+	}
+	for kind := range port.Kinds {
+		for _, row := range s.memory.catalog.InUse(kind) {
+			entry := s.tables[kind].entry(row)
+			// A client that waits for an object cannot have asked for another.
+			if owner := owners[entry.Owner]; entry.Announced == 0 && owner != nil && owner == s.named[request.Spec.Runtime] {
+				s.mail.finish()
+			}
+			if unsent && reply == s.announcement(kind, row) {
+				entry.Announced = 1
+			}
+		}
+	}
+	if unsent {
+		s.dispatch(runtime, reply)
+	}
 }
 
 type tableRow struct {

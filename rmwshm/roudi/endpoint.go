@@ -63,6 +63,9 @@ func (s *server) createEndpoint(spec *port.Spec, p *process) error {
 		memoryAt = p.segment.At
 	}
 	_, err := s.newEndpoint(spec, p, memoryAt)
+	if err == nil {
+		s.mail.finish() // the reply is now the port's business
+	}
 	return err
 }
 

@@ -80,7 +80,7 @@ func (s *server) addGate(row uint32, from, to *endpoint) *gate {
 	g := &gate{
 		from: from, to: to, row: row,
 		hold:  port.OpenReceiver(s.memory.Space, t.Body(row), &s.memory.Layout.Subscriber.Receiver),
-		probe: probe{s.memory.Space, t.Row(row) + s.memory.catalog.ProbeAt},
+		probe: s.memory.probe(row),
 	}
 	s.gates.add(g)
 	return g

@@ -1,6 +1,7 @@
 package roudi
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
@@ -179,9 +180,10 @@ func (l *ledger) reclaim(c *suspect) {
 
 // correctDrift mends a pool's count of used chunks when three scans in a row find it off by the same.
 func (l *ledger) correctDrift(b *books) (undecided bool) {
-	for i, p := range l.segment.Pools {
+	censuses := append(slices.Clone(b.pools), b.records)
+	for i, p := range append(slices.Clone(l.segment.Pools), l.segment.Records) {
 		d := l.drifts[p]
-		if by := b.pools[i].Drift; by != d.by {
+		if by := censuses[i].Drift; by != d.by {
 			d = drift{by: by}
 		}
 		if d.scans++; d.by != 0 && d.scans == 3 {

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 	"github.com/shmctl/shmctl/rmwshm/internal/wire"
 )
@@ -19,6 +20,8 @@ type mail struct {
 	domain          shm.Domain
 	socket, replies int
 	inbox, control  []byte
+	outbox          *catalog.Outbox
+	courier         *shm.Courier
 }
 
 // A sender is who the kernel says sent a request.
@@ -33,14 +36,21 @@ type sender struct {
 // nobody is the uid of a request that was sent before the socket asked for credentials.
 const nobody = 65534
 
-func newMail(address *Address, inbox []byte) (*mail, error) {
-	replies, err := wire.NewSocket()
+func newMail(address *Address, m *memory) (*mail, error) {
+	courier, err := shm.NewCourier(m.Management, m.catalog.OutboxAt)
 	if err != nil {
 		return nil, err
 	}
+	replies, err := wire.NewSocket()
+	if err != nil {
+		return nil, errors.Join(err, courier.Close())
+	}
 	// Room for credentials and a pidfd, and none for descriptors that a client might pass.
 	control := make([]byte, unix.CmsgSpace(unix.SizeofUcred)+unix.CmsgSpace(4))
-	return &mail{domain: address.domain, socket: int(address.socket.Fd()), replies: replies, inbox: inbox, control: control}, nil
+	return &mail{
+		domain: address.domain, socket: int(address.socket.Fd()), replies: replies, control: control,
+		inbox: m.catalog.Inbox[:], outbox: shm.At[catalog.Outbox](m.Management.Region, m.catalog.OutboxAt), courier: courier,
+	}, nil
 }
 
 // receive returns the next request, if there is one.
@@ -77,18 +87,40 @@ func (m *mail) unfinished() []byte {
 
 func (m *mail) finish() { m.inbox[0] = 0 }
 
-func (m *mail) send(runtime string, reply wire.Reply) error {
+// post puts a reply in the outbox. From here on it will be sent once, by this daemon or the next.
+func (m *mail) post(runtime string, reply wire.Reply, endsRequest bool) {
+	o := m.outbox
+	o.Receipt, o.EndsRequest, o.Reply = 0, endsRequest, reply
+	clear(o.Runtime[copy(o.Runtime[:], runtime):])
+	o.Pending.Store(1)
+}
+
+// unsent returns what the previous daemon left in the outbox.
+func (m *mail) unsent() (runtime string, reply wire.Reply, ok bool) {
+	runtime = unix.ByteSliceToString(m.outbox.Runtime[:])
+	return runtime, m.outbox.Reply, m.outbox.Pending.Load() != 0 && m.domain.CheckRuntime(runtime) == nil
+}
+
+// dispatch sends what was posted. It takes it again because clients can write the outbox.
+func (m *mail) dispatch(runtime string, reply wire.Reply) error {
+	defer m.outbox.Pending.Store(0)
+	if m.outbox.EndsRequest {
+		m.finish()
+	}
 	path, message := m.domain.Socket(runtime), reply.Encode()
+	if m.outbox.Receipt != 0 {
+		return nil
+	}
 	if !wire.IsSocket(path) {
 		return errors.New(path + " is not a socket; share /tmp with the client")
 	}
-	err := wire.Send(m.replies, path, message)
+	err := m.courier.Send(m.replies, path, message)
 	if errors.Is(err, unix.EAGAIN) {
 		// Unread replies count against the socket that sent them, so others' may have filled ours.
 		if fresh, socketErr := wire.NewSocket(); socketErr == nil {
 			closeDescriptor(&m.replies)
 			m.replies = fresh
-			err = wire.Send(m.replies, path, message)
+			err = m.courier.Send(m.replies, path, message)
 		}
 	}
 	return err
@@ -98,7 +130,7 @@ func (m *mail) close() error {
 	if m == nil {
 		return nil
 	}
-	return unix.Close(m.replies)
+	return errors.Join(unix.Close(m.replies), m.courier.Close())
 }
 
 func closeDescriptor(fd *int) {

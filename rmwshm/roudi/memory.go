@@ -136,7 +136,19 @@ func openMemory(domain shm.Domain, management *shm.File) (*memory, error) {
 	if m.own, err = m.OpenSegment(c.OwnMemoryAt); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
+	m.IsRecord = m.isRecord
 	return m, nil
+}
+
+func (m *memory) isRecord(at layout.Pointer) bool {
+	holds := func(segment *pool.Segment) bool {
+		_, ok := segment.Records.Index(at)
+		return ok
+	}
+	gates := m.catalog.Tables[catalog.Gates]
+	row := (at.Offset - gates.At) / gates.Stride
+	isProbe := row < uint64(m.catalog.Committed(catalog.Gates)) && at.Offset == m.probe(uint32(row)).recordAt()
+	return isProbe || holds(m.own) || slices.ContainsFunc(m.Segments, holds)
 }
 
 // findMemory returns the segments that an earlier daemon of ours left whole, or nil.

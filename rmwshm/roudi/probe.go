@@ -31,6 +31,11 @@ var (
 	errTryAgain    = errors.New("no sample to look at")
 )
 
+// probe returns the probe in a row of the gates' table.
+func (m *memory) probe(row uint32) probe {
+	return probe{m.Space, m.catalog.Tables[catalog.Gates].Row(row) + m.catalog.ProbeAt}
+}
+
 func (p probe) recordAt() uint64 { return p.page - 2*catalog.Line }
 
 func (p probe) record() *layout.Record { return p.space.Record(pool.RefTo(p.recordAt())) }

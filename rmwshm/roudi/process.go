@@ -55,7 +55,7 @@ func (s *server) register(request *wire.Request, from *sender) {
 		return
 	}
 	s.log.Debug().Str("runtime", name).Int("pid", p.shownPid()).Stringer("version", request.Version).Msg("registered")
-	s.reply(p, wire.Reply{
+	s.reply(name, wire.Reply{
 		Type: wire.Register.Done(), Token: request.Token, Segment: layout.ManagementID,
 		Size: uint64(len(s.memory.Management.Region)), Offset: s.segmentsAt,
 	})

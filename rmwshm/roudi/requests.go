@@ -32,6 +32,8 @@ func (s *server) serve(message []byte, from *sender) {
 	switch {
 	case request.Type == wire.Register:
 		s.register(&request, from)
+	case p == nil && request.Type == wire.Terminate && s.address.domain.CheckRuntime(request.Spec.Runtime) == nil:
+		s.reply(request.Spec.Runtime, wire.Reply{Type: wire.Terminate.Done()}) // or it could never exit
 	case p == nil:
 		s.grumble.Warn().Int("pid", from.pid).Str("runtime", request.Spec.Runtime).Msg("ignored a request from a runtime that is not registered here; restart it")
 	case !p.speaksFor(from):
@@ -65,7 +67,7 @@ func (s *server) carryOut(request *wire.Request, p *process) {
 		reply.Type = wire.Unsupported
 	}
 	s.settle()
-	s.reply(p, reply)
+	s.reply(p.name, reply)
 }
 
 // A refusal is an error with the code that tells the client.
@@ -88,7 +90,6 @@ func (s *server) create(spec *port.Spec, p *process) {
 		err = s.createFixture(spec, p)
 	}
 	if err == nil {
-		s.mail.finish()
 		s.settle()
 		return
 	}
@@ -98,7 +99,7 @@ func (s *server) create(spec *port.Spec, p *process) {
 	if r, ok := errors.AsType[refusal](err); ok {
 		code = r.code
 	}
-	s.reply(p, wire.Reply{Type: wire.Refused, Refusal: code})
+	s.reply(p.name, wire.Reply{Type: wire.Refused, Refusal: code})
 }
 
 // greediest returns the runtime with the most objects of a kind.
@@ -112,21 +113,31 @@ func (s *server) greediest(kind port.Kind) (name string) {
 	return name
 }
 
-// announce tells a process where its new object is, at most once even across daemons: a second reply
-// would be taken for the answer to its next request.
+// announce tells a process where its new object is, once.
 func (s *server) announce(p *process, kind port.Kind, row uint32) {
-	if entry := s.tables[kind].entry(row); entry.Announced == 0 {
-		entry.Announced = 1
-		if p != nil && !p.left {
-			s.reply(p, wire.Reply{Type: wire.Create(kind).Done(), Offset: s.tables[kind].Body(row), Segment: layout.ManagementID})
-		}
+	entry := s.tables[kind].entry(row)
+	if entry.Announced != 0 || p == nil || p.left {
+		return
 	}
+	reply := s.announcement(kind, row)
+	s.mail.post(p.name, reply, false)
+	entry.Announced = 1
+	s.dispatch(p.name, reply)
 }
 
-func (s *server) reply(p *process, reply wire.Reply) {
-	s.mail.finish()
-	if err := s.mail.send(p.name, reply); err != nil {
-		s.grumble.Warn().Str("runtime", p.name).Err(err).Msg("could not reply")
+func (s *server) announcement(kind port.Kind, row uint32) wire.Reply {
+	return wire.Reply{Type: wire.Create(kind).Done(), Offset: s.tables[kind].Body(row), Segment: layout.ManagementID}
+}
+
+// reply answers the request being served.
+func (s *server) reply(runtime string, reply wire.Reply) {
+	s.mail.post(runtime, reply, true)
+	s.dispatch(runtime, reply)
+}
+
+func (s *server) dispatch(runtime string, reply wire.Reply) {
+	if err := s.mail.dispatch(runtime, reply); err != nil {
+		s.grumble.Warn().Str("runtime", runtime).Err(err).Msg("could not reply")
 	}
 }
 

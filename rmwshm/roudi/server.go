@@ -117,7 +117,7 @@ func (s *server) open(adopted bool) (err error) {
 	if !adopted {
 		doorbell.Init("")
 	}
-	if s.mail, err = newMail(s.address, c.Inbox[:]); err != nil {
+	if s.mail, err = newMail(s.address, s.memory); err != nil {
 		return err
 	}
 	if s.events, err = newEvents(s.mail.socket, doorbell); err != nil {

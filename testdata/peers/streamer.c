@@ -68,8 +68,8 @@ static void *run(void *pause) {
   return NULL;
 }
 
-int main(int count, char **args) {
-  if (count != 4) return 2;
+static void *obey(void *arguments) {
+  char **args = arguments;
   setlinebuf(stdout);
   iox_set_loglevel(Iceoryx_LogLevel_Off);
   iox_runtime_init(args[1]);
@@ -111,4 +111,11 @@ int main(int count, char **args) {
       raise(SIGUSR2);
     }
   }
+  return NULL;
+}
+
+// A tracer's waits for the main thread would meet its parent's, so obey runs on another.
+int main(int count, char **args) {
+  pthread_t thread;
+  return count != 4 || pthread_create(&thread, NULL, obey, args) || pthread_join(thread, NULL);
 }

@@ -56,6 +56,18 @@ type Header struct {
 	Inbox [wire.MaxMessage + 8]byte
 }
 
+// Outbox holds each reply until it has gone, so that a client gets it exactly once even if the daemon dies:
+// without it a stock client waits for ever, and a second would be taken for the answer to its next request.
+type Outbox struct {
+	// Receipt is set by the kernel; see shm.Courier.
+	Receipt, _ uint32
+	Pending    atomic.Uint32
+	// EndsRequest says that the reply answers what is in the Inbox.
+	EndsRequest bool
+	Runtime     [limits.NameLength + 1]byte
+	Reply       wire.Reply
+}
+
 // An Entry starts each row.
 type Entry struct {
 	InUse atomic.Uint32
@@ -101,7 +113,9 @@ func (t Table) Body(i uint32) uint64 { return t.Row(i) + Line + t.Skew }
 type Map struct {
 	// DoorbellAt is a condition that wakes the daemon.
 	DoorbellAt uint64
-	Tables     [tables]Table
+	// OutboxAt starts a page.
+	OutboxAt uint64
+	Tables   [tables]Table
 	// ProbeAt is the offset, within a row of Gates, of the page in the middle of its probe.
 	ProbeAt uint64
 	End     uint64
@@ -111,7 +125,9 @@ type Map struct {
 func Lay(l *layout.Layout) Map {
 	const headerRoom = 1024
 	m := Map{DoorbellAt: headerRoom}
-	m.End = m.DoorbellAt + l.Condition.Size
+	m.OutboxAt = layout.AlignUp(m.DoorbellAt+l.Condition.Size, Page)
+	const outboxRoom = 256
+	m.End = m.OutboxAt + outboxRoom
 	add := func(table port.Kind, capacity int, body, alignment uint64) {
 		skew := skewOf(l, table)
 		t := Table{At: layout.AlignUp(m.End, alignment), Stride: layout.AlignUp(Line+skew+body, alignment), Skew: skew, Capacity: uint32(capacity)}

@@ -100,19 +100,26 @@ func (s *Space) Get(segment *Segment, p *Pool) (Ref, *layout.Record) {
 	return ref, record
 }
 
-// Retain adds an owner to a chunk that has one, and reports whether ref named such a chunk.
+// Retain adds an owner to a chunk that has one, and reports whether ref names a chunk.
 func (s *Space) Retain(ref Ref) bool {
-	record := s.Record(ref)
-	if record == nil || atomic.LoadUint64(&record.References) == 0 {
-		return false
+	record := s.owned(ref)
+	if record != nil {
+		atomic.AddUint64(&record.References, 1)
 	}
-	atomic.AddUint64(&record.References, 1)
-	return true
+	return record != nil
+}
+
+func (s *Space) owned(ref Ref) *layout.Record {
+	record := s.Record(ref)
+	if record == nil || s.IsRecord != nil && (!s.IsRecord(RecordPointer(ref)) || int64(atomic.LoadUint64(&record.References)) <= 0) {
+		return nil
+	}
+	return record
 }
 
 // Release gives up one count of ref, if it names a chunk.
 func (s *Space) Release(ref Ref) {
-	if record := s.Record(ref); record != nil {
+	if record := s.owned(ref); record != nil {
 		s.ReleaseRecord(ref, record, 1)
 	}
 }

@@ -20,6 +20,10 @@ type Space struct {
 	// Segments are the payload segments.
 	Segments []*Segment
 
+	// IsRecord, if set, is asked before Retain or Release writes where a Ref leads. The daemon sets it, since
+	// it follows references from ports that may have been scribbled on.
+	IsRecord func(layout.Pointer) bool
+
 	regions [layout.ManagementID + 1 + limits.Segments]shm.Region // by segment id
 }
 

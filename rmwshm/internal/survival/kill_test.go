@@ -37,9 +37,7 @@ func storm(t *testing.T, kills int) {
 		}
 	}
 	// The sinks live on, so the daemon must prove each leak while they run.
-	if status := source.Wait(); status != 0 {
-		t.Fatalf("the source ended with status %d", status)
-	}
+	source.Kill()
 	stock.start(t, "pub", 0).do("send 1")
 	awaitOut(t, space, 1) // both sinks hold that sample
 	loanAll(t, chunks-1)

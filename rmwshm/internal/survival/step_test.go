@@ -41,7 +41,6 @@ func killAfter(t *testing.T, s *streamer, changes int, state [][]byte) (finished
 	t.Helper()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	// os/exec waits for the process, so the stops must reach us as those of one of its threads.
 	stop := func() unix.Signal {
 		var status unix.WaitStatus
 		_, err := unix.Wait4(s.thread, &status, unix.WALL, nil)
@@ -51,6 +50,7 @@ func killAfter(t *testing.T, s *streamer, changes int, state [][]byte) (finished
 		ipctest.Check(t, err)
 		return status.StopSignal()
 	}
+	defer shareCPU(t, s.thread)()
 	ipctest.Check(t, unix.PtraceSeize(s.thread))
 	s.Say("trace")
 	for stop() != unix.SIGUSR1 {
@@ -78,6 +78,19 @@ func killAfter(t *testing.T, s *streamer, changes int, state [][]byte) (finished
 	stop()
 	s.Kill()
 	return finished
+}
+
+// shareCPU puts this thread and another on one CPU, where a step takes a tenth of the time.
+func shareCPU(t *testing.T, thread int) (undo func()) {
+	var allowed, one unix.CPUSet
+	ipctest.Check(t, unix.SchedGetaffinity(0, &allowed))
+	for cpu := 0; one.Count() == 0; cpu++ {
+		if allowed.IsSet(cpu) {
+			one.Set(cpu)
+		}
+	}
+	ipctest.Check(t, errors.Join(unix.SchedSetaffinity(0, &one), unix.SchedSetaffinity(thread, &one)))
+	return func() { ipctest.Check(t, unix.SchedSetaffinity(0, &allowed)) }
 }
 
 // A scene is what lives on while victims die: a stock publisher, which would spin on a lost slot or sleep on

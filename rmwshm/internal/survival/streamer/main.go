@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -68,7 +69,16 @@ func run(pause time.Duration) {
 	}
 }
 
+// A tracer's waits for the main thread would meet its parent's, so obey runs on another.
+func init() { runtime.LockOSThread() }
+
 func main() {
+	var obeying sync.WaitGroup
+	obeying.Go(obey)
+	obeying.Wait()
+}
+
+func obey() {
 	runtime.LockOSThread()
 	rt := must(rmwshm.Connect(context.Background(), os.Args[1]))
 	waitSet := must(rmwshm.NewWaitSet(rt))
