@@ -10,8 +10,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/shmctl/shmctl/internal/roslaunch"
 	"github.com/shmctl/shmctl/internal/terminal"
-	"github.com/shmctl/shmctl/launch/internal/roslaunch"
 )
 
 // A roster tells the processes of one launch file apart. It lives in a folder of its own, where each

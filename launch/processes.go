@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/shmctl/shmctl/config"
+	"github.com/shmctl/shmctl/internal/roslaunch"
 	"github.com/shmctl/shmctl/launch/internal/console"
 	"github.com/shmctl/shmctl/launch/internal/explain"
-	"github.com/shmctl/shmctl/launch/internal/roslaunch"
 	"github.com/shmctl/shmctl/launch/internal/supervise"
 )
 

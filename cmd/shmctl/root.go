@@ -18,7 +18,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newValidateCommand())
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newInitCommand(), newUpCommand(), newEnvCommand(), newExecCommand(), newDoctorCommand())
-	root.AddCommand(newTopCommand())
+	root.AddCommand(newTopCommand(), newLearnCommand())
 	root.AddCommand(newSampleCommand(), newGuardCommand(), newPrefixCommand())
 	root.AddCommand(newTopicCommand(), newBridgeCommand())
 	return root

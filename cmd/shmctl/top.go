@@ -44,7 +44,7 @@ Without a terminal it prints one report, as --once does.`,
 	var o topOptions
 	flags := cmd.Flags()
 	flags.BoolVar(&o.once, "once", false, "print one report, with rates measured over the interval")
-	flags.DurationVarP(&o.interval, "interval", "i", time.Second, "time between looks; with --once, 0 prints at once and without rates")
+	flags.DurationVarP(&o.interval, "interval", "i", time.Second, "time between looks; with --once, 0 prints at once, without rates or discovery")
 	flags.StringVar(&o.metrics, "metrics", "", "serve Prometheus metrics at `[HOST:]PORT` instead; the host is loopback unless given")
 	flags.StringVarP(&o.selection.Filter, "filter", "f", "", "show only what has `TEXT` in its topic, type, process or node, or has it as pid")
 	flags.BoolVarP(&o.selection.All, "all", "a", false, "also show the topics that ROS makes for every node, as JSON and metrics always do")
@@ -86,6 +86,7 @@ func (o *topOptions) settle(cmd *cobra.Command) (err error) {
 	input, _ := cmd.InOrStdin().(io.Writer)
 	o.once = o.once || *o.format == "json" || !terminal.IsTerminal(cmd.OutOrStdout()) || !terminal.IsTerminal(input)
 	o.selection.All = o.selection.All || *o.format == "json" || changed("metrics")
+	o.NoDiscovery = o.NoDiscovery || o.interval == 0
 	o.selection.Filter = terminal.Text(o.selection.Filter)
 	switch {
 	case order.Key != "" && !slices.Contains(top.SortKeys(), order.Key):

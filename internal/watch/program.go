@@ -17,25 +17,46 @@ type program struct {
 
 // nameOf prefers a node's name, since a launch file often runs one executable many times.
 func (b *builder) nameOf(p *Party) string {
-	if containers := p.NodesWith(OfContainer); len(containers) == 1 {
-		return strings.TrimPrefix(containers[0], "/")
+	name := p.MainNode()
+	if p.Host != "" {
+		return cmp.Or(name, p.Program, "unknown") + "@" + p.Host
 	}
-	if nodes := p.Nodes(); len(nodes) == 1 {
-		return strings.TrimPrefix(nodes[0], "/")
-	}
-	if !p.Cyclone || !p.Visible {
-		return cmp.Or(p.Program, p.Runtime, p.Host, "unknown")
+	if name != "" || !p.Cyclone || !p.Visible {
+		return cmp.Or(name, p.Program, p.Runtime, "unknown")
 	}
 	key := program{p.Pid, p.Runtime}
 	name, known := b.past.programs[key]
 	if !known {
-		if process, err := procfs.NewProc(p.Pid); err == nil {
-			args, _ := process.CmdLine() // empty if it has just ended
-			name = ProgramName(args)
-		}
+		name = ProgramName(commandLine(p.Pid))
 	}
 	b.next.programs[key] = name
 	return cmp.Or(name, p.Program, p.Runtime, "unknown")
+}
+
+// MainNode returns the node that the party is known by, without its first slash, or "".
+func (p *Party) MainNode() string {
+	for _, nodes := range [][]string{p.NodesWith(OfContainer), p.NodesWith(OfNode), p.AnnouncedNodes} {
+		if len(nodes) == 1 {
+			return strings.TrimPrefix(nodes[0], "/")
+		}
+	}
+	return ""
+}
+
+// commandLine is empty for a process that has ended.
+func commandLine(pid int) []string {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil
+	}
+	args, _ := process.CmdLine()
+	return args
+}
+
+// runsProgram tells whether a pid that discovery names means that process in our namespace too.
+func runsProgram(pid int, name string) bool {
+	args := commandLine(pid)
+	return len(args) > 0 && filepath.Base(args[0]) == filepath.Base(name)
 }
 
 var python = regexp.MustCompile(`^python[0-9.]*$`)

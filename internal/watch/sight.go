@@ -2,6 +2,7 @@ package watch
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +28,9 @@ type Party struct {
 	// Program is the name that it gives itself in DDS, and Host is set if it runs on another machine.
 	Program, Host string
 	Cyclone       bool
-	Ends          []*End
+	// AnnouncedNodes are those that discovery knows of.
+	AnnouncedNodes []string
+	Ends           []*End
 }
 
 // An End is an endpoint of a Party.
@@ -52,7 +55,7 @@ type Source struct {
 // OpenSource starts to watch. The daemon may come later.
 func OpenSource(options Options) (*Source, error) {
 	inspector, err := inspect.Open(options.Domain)
-	return &Source{inspector: inspector, network: network{off: options.NoDiscovery}}, err
+	return &Source{inspector: inspector, network: network{off: options.NoDiscovery, env: os.Environ()}}, err
 }
 
 // Close lets go of the system.
@@ -60,6 +63,7 @@ func (s *Source) Close() error { return errors.Join(s.inspector.Close(), s.netwo
 
 // Look has the errors of [inspect.Inspector.Snapshot].
 func (s *Source) Look() (*Sight, error) {
+	s.network.refresh()
 	snapshot, err := s.inspector.Snapshot()
 	if err != nil {
 		return nil, err
@@ -106,9 +110,10 @@ func (p *Party) NodesWith(sign NodeSign) []string {
 	return nodes
 }
 
-// Nodes returns the full names of the party's nodes, save those that run without parameter services.
+// Nodes returns the full names of the party's nodes. Only discovery knows those that run without
+// parameter services.
 func (p *Party) Nodes() []string {
-	nodes := slices.Concat(p.NodesWith(OfNode), p.NodesWith(OfContainer))
+	nodes := slices.Concat(p.NodesWith(OfNode), p.NodesWith(OfContainer), p.AnnouncedNodes)
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
 }

@@ -68,9 +68,11 @@ func (w *Watcher) Measure(ctx context.Context, interval time.Duration) (*Report,
 	if err != nil || interval == 0 || !first.Daemon.Running {
 		return first, err
 	}
+	passed := time.After(interval)
+	w.source.network.settle(ctx)
 	select {
 	case <-ctx.Done():
-	case <-time.After(interval):
+	case <-passed:
 	}
 	return w.Report()
 }

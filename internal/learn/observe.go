@@ -1,0 +1,286 @@
+// Package learn writes a manifest from what a running system does.
+//
+// An [Observation] gathers looks at the system. [Observation.Manifest] turns it into a model, and
+// writes that out or merges it into the user's manifest.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/shmctl/shmctl/ddsbridge/qos"
+	"github.com/shmctl/shmctl/internal/environ"
+	"github.com/shmctl/shmctl/internal/watch"
+	"github.com/shmctl/shmctl/rmwshm/inspect"
+)
+
+// An Observation is all that was seen of a system. It is not safe for concurrent use.
+type Observation struct {
+	// Command is what we run ourselves, if anything. Our descendants are taken to be its.
+	Command []string
+	// Env is the environment in which the manifest will be run.
+	Env environ.List
+
+	processes []*process
+	running   map[identity]*process
+	streams   map[streamKey]*stream
+	byPort    map[uint64]*stream
+	sent      map[uint64]uint64
+	// generation is that of the port ids above.
+	generation int
+	// dry has the sizes of the pools that ran out of chunks.
+	dry       []uint32
+	discovery watch.Discovery
+}
+
+// An identity tells running processes apart. Only those whose pid means nothing here need a name.
+type identity struct {
+	pid  int
+	name string
+}
+
+type process struct {
+	// program is nil if /proc does not show the process.
+	program *program
+	// name is its main node, or else its runtime unless that is Cyclone's.
+	name   string
+	shared bool
+	ends   map[endKey]*endGroup
+}
+
+type endKey struct {
+	stream *stream
+	role   qos.Role
+}
+
+// An endGroup is the endpoints that one process has at one end of a stream, when it had the most.
+type endGroup struct {
+	ends []end
+	// held is the most messages that one of them had in hand.
+	held int
+}
+
+type end struct {
+	qos               qos.Profile
+	announced, shared bool
+}
+
+// Watch looks at the system again and again until ctx ends, and once more. A daemon that is missing
+// is waited for only with a Command; otherwise its end is the end.
+func (o *Observation) Watch(ctx context.Context, source *watch.Source) error {
+	// Looking takes at most a tenth of a processor.
+	const shortestPause, restPerWork = 10 * time.Millisecond, 9
+	steady := time.Now()
+	for last := false; ; {
+		began := time.Now()
+		sight, err := source.Look()
+		if err == nil {
+			if o.add(sight); sight.Daemon.Stopped {
+				err = ErrStopped
+			}
+		}
+		if !errors.Is(err, inspect.ErrChanged) {
+			steady = began
+		}
+		if err != nil && !o.outlasts(err, time.Since(steady)) {
+			return err
+		}
+		if last {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			last = true
+		case <-time.After(max(shortestPause, restPerWork*time.Since(began))):
+		}
+	}
+}
+
+// ErrStopped says that the daemon ended while it was watched. What was seen until then stands.
+var ErrStopped = errors.New("RouDi has stopped")
+
+func (o *Observation) outlasts(err error, changingFor time.Duration) bool {
+	const longestStart = 5 * time.Second
+	if o.Command != nil {
+		return !errors.Is(err, os.ErrPermission)
+	}
+	return errors.Is(err, inspect.ErrChanged) && changingFor < longestStart
+}
+
+// Empty reports whether no process was seen.
+func (o *Observation) Empty() bool {
+	return !slices.ContainsFunc(o.processes, func(p *process) bool { return len(p.ends) > 0 })
+}
+
+func (o *Observation) add(sight *watch.Sight) {
+	if o.streams == nil {
+		o.streams = map[streamKey]*stream{}
+	}
+	if o.generation != sight.Daemon.Generation {
+		o.generation, o.byPort, o.sent = sight.Daemon.Generation, map[uint64]*stream{}, map[uint64]uint64{}
+	}
+	if !sight.Daemon.Stopped {
+		o.discovery = sight.Discovery
+	}
+	for _, pool := range sight.Pools {
+		if pool.LeastFree == 0 && !slices.Contains(o.dry, pool.Size) {
+			o.dry = append(o.dry, pool.Size)
+		}
+	}
+	for p, parties := range o.identify(sight.Parties) {
+		present := map[endKey]*endGroup{}
+		for _, party := range parties {
+			o.addParty(p, party, sight.Pools, present)
+		}
+		for key, group := range present {
+			p.ends[key] = group.best(p.ends[key], key.role)
+		}
+	}
+	for _, port := range sight.Departed {
+		if s := o.byPort[port.ID]; s != nil {
+			s.note(port.Samples, sight.Pools)
+		}
+		delete(o.byPort, port.ID)
+		delete(o.sent, port.ID)
+	}
+}
+
+// identify returns the parties of each process. It leaves out other machines' and passing tools.
+func (o *Observation) identify(parties []*watch.Party) map[*process][]*watch.Party {
+	before := o.running
+	o.running = map[identity]*process{}
+	var newcomers []*watch.Party
+	found := map[*process][]*watch.Party{}
+	for _, party := range parties {
+		if p, known := before[identityOf(party)]; known {
+			o.running[identityOf(party)], found[p] = p, append(found[p], party)
+		} else if party.Host == "" && (party.Visible || party.Runtime != "") {
+			newcomers = append(newcomers, party)
+		}
+	}
+	for _, party := range newcomers {
+		p, known := o.running[identityOf(party)]
+		if !known {
+			p = o.admit(party, found)
+		}
+		o.running[identityOf(party)], found[p] = p, append(found[p], party)
+	}
+	delete(found, nil)
+	return found
+}
+
+func identityOf(party *watch.Party) identity {
+	if party.Visible {
+		return identity{pid: party.Pid}
+	}
+	return identity{name: party.Runtime}
+}
+
+// admit returns nil for a tool, and an earlier process for one that was started again.
+func (o *Observation) admit(party *watch.Party, running map[*process][]*watch.Party) *process {
+	p := &process{ends: map[endKey]*endGroup{}}
+	if party.Visible {
+		p.program = readProgram(party.Pid)
+	}
+	if p.program != nil && p.program.isTool() {
+		return nil
+	}
+	for _, earlier := range o.processes {
+		if running[earlier] == nil && (p.program.sameAs(earlier.program) || p.program == nil && earlier.name == party.Runtime) {
+			earlier.program = cmp.Or(p.program, earlier.program)
+			return earlier
+		}
+	}
+	if p.program == nil && len(party.Ends) == 0 { // on its way out
+		return nil
+	}
+	o.processes = append(o.processes, p)
+	return p
+}
+
+func (o *Observation) addParty(p *process, party *watch.Party, pools []*inspect.Pool, groups map[endKey]*endGroup) {
+	if node := party.MainNode(); node != "" {
+		p.name = node
+	} else if !party.Cyclone && !party.SpeaksDDS() {
+		p.name = cmp.Or(p.name, party.Runtime)
+	}
+	p.shared = p.shared || party.Runtime != ""
+	for _, e := range party.Ends {
+		sends, receives := o.streamsOf(e)
+		if sends != nil {
+			addEnd(groups, endKey{sends, qos.Writer}, e, party.Cyclone)
+			o.count(sends, e.Port, pools)
+		}
+		if receives != nil {
+			addEnd(groups, endKey{receives, qos.Reader}, e, party.Cyclone)
+		}
+	}
+}
+
+func (o *Observation) count(s *stream, port *inspect.Port, pools []*inspect.Pool) {
+	if port != nil {
+		s.sent += port.Sent - min(o.sent[port.ID], port.Sent)
+		o.byPort[port.ID], o.sent[port.ID] = s, port.Sent
+		s.note(port.Samples, pools)
+	}
+}
+
+func addEnd(groups map[endKey]*endGroup, key endKey, e *watch.End, cached bool) {
+	group := cmp.Or(groups[key], &endGroup{})
+	groups[key], group.ends = group, append(group.ends, end{e.QoS, e.Announced, e.Port != nil})
+	switch {
+	case e.Port == nil:
+	case key.role == qos.Writer:
+		group.held = max(group.held, e.Port.Holdings.Loaned)
+	case cached: // Cyclone's cache, and one on its way into it, are planned for anyway
+		group.held = max(group.held, e.Port.Holdings.Taken-e.QoS.Kept()-1)
+	default:
+		group.held = max(group.held, e.Port.Holdings.Taken)
+	}
+}
+
+// best prefers the group that can hold the most chunks, and then the better known one.
+func (g *endGroup) best(earlier *endGroup, role qos.Role) *endGroup {
+	if earlier == nil {
+		return g
+	}
+	held := max(g.held, earlier.held)
+	if slices.Compare(g.worth(role), earlier.worth(role)) < 0 {
+		g = earlier
+	}
+	g.held = held
+	return g
+}
+
+func (g *endGroup) worth(role qos.Role) []int {
+	var shared, depths, announced int
+	for _, e := range g.ends {
+		if e.shared {
+			shared++
+			depths += kept(e.qos, role)
+		}
+		if e.announced {
+			announced++
+		}
+	}
+	return []int{shared, depths, len(g.ends), announced}
+}
+
+// kept returns how many chunks an endpoint on shared memory may keep by its QoS.
+func kept(profile qos.Profile, role qos.Role) int {
+	if role == qos.Writer {
+		return profile.Latched()
+	}
+	return profile.QueueCapacity()
+}
+
+func (p *process) String() string {
+	if p.program == nil {
+		return cmp.Or(p.name, "process")
+	}
+	return cmp.Or(p.name, watch.ProgramName(p.program.args))
+}
