@@ -16,10 +16,11 @@ import (
 // included. Its methods take parts of the loaded system, which they leave as they are, and each value
 // may be changed once.
 type Editor struct {
-	system *System
-	spans  map[tomltree.Place]tomltree.Span
-	edits  []source.Edit
-	tail   []byte
+	system  *System
+	spans   map[tomltree.Place]tomltree.Span
+	edits   []source.Edit
+	tail    []byte
+	refusal error
 }
 
 // Edit starts to edit the text that a system was loaded from.
@@ -28,6 +29,9 @@ func Edit(system *System) *Editor { return &Editor{system: system, spans: tomltr
 // Text returns the edited manifest, and the system that it loads as. It fails if the edits do not suit
 // the way the manifest is written.
 func (e *Editor) Text() ([]byte, *System, error) {
+	if e.refusal != nil {
+		return nil, nil, e.refusal
+	}
 	original := string(e.system.text)
 	edits := slices.Clone(e.edits)
 	if tail := string(e.tail); tail != "" {
@@ -144,6 +148,8 @@ func (e *Editor) AddEndpoints(p *Process, role qos.Role, endpoints []*Endpoint) 
 	case len(items) == 0:
 	case list == nil:
 		e.set(p.value, key, "["+strings.Join(items, ", ")+"]")
+	case list.Kind != tomltree.Array && !e.isWritten(list):
+		e.refusal = fmt.Errorf("%s: no endpoint can be added to this table; write it as %s = [{ topic = ... }]", p.At(key).Location(), key)
 	case list.Kind != tomltree.Array: // one value that stands for an array
 		span := e.spans[list.Place]
 		// The brackets come before any other edit at their places.

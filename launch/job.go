@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/shmctl/shmctl/config"
+	"github.com/shmctl/shmctl/internal/roslaunch"
 	"github.com/shmctl/shmctl/launch/internal/console"
-	"github.com/shmctl/shmctl/launch/internal/roslaunch"
 )
 
 // A job is a process that we start ourselves.

@@ -1,14 +1,11 @@
 package learn
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/internal/finding"
-	"github.com/shmctl/shmctl/qoscheck"
 )
 
 // Options say how a manifest is made.
@@ -67,7 +64,7 @@ func (o *Observation) Manifest(options Options) (*Result, error) {
 		err = m.update(r)
 	}
 	if err == nil {
-		err = r.tolerateMismatches(options.Existing)
+		err = r.tolerate(options.Existing)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("what was learnt does not make a valid manifest, so nothing is written: %w", err)
@@ -84,57 +81,4 @@ func (o *Observation) warnings() []string {
 		warnings = append(warnings, "endpoints on the network are left out: "+o.discovery.Problem)
 	}
 	return warnings
-}
-
-// tolerated are the rules against QoS that the system evidently runs with.
-var tolerated = []string{"qos-incompatible", "mixed-eligibility"}
-
-// tolerateMismatches turns into warnings the errors that learning has brought to light, since up would
-// refuse to start a system that ran until now.
-func (r *Result) tolerateMismatches(existing *config.System) error {
-	var known []finding.Finding
-	if existing != nil {
-		known = errorsOf(existing)
-	}
-	found := errorsOf(r.System)
-	editor, set := config.Edit(r.System), map[*config.Topic]bool{}
-	var again bool
-	for _, f := range found {
-		topic := topicAt(r.System, f.Position)
-		if topic == nil || !slices.Contains(tolerated, f.Rule) || slices.ContainsFunc(known, func(k finding.Finding) bool { return k.Message == f.Message }) {
-			continue
-		}
-		if _, chosen := topic.Rules[f.Rule]; !chosen && !set[topic] {
-			editor.SetRule(topic.Source, f.Rule, finding.Warning)
-			r.Warnings, set[topic], again = append(r.Warnings, f.Message+"; the topic's rules make this a warning, so that up starts"), true, true
-		}
-	}
-	if !again {
-		r.Findings = append(r.Findings, found...)
-		return nil
-	}
-	text, system, err := editor.Text()
-	if err != nil {
-		return err
-	}
-	r.Changed, r.Text, r.System = r.Changed || !bytes.Equal(text, r.Text), text, system
-	return r.tolerateMismatches(existing)
-}
-
-func errorsOf(system *config.System) []finding.Finding {
-	findings := qoscheck.ForLaunch(system, qoscheck.Setup{}).Findings
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Severity != finding.Error })
-}
-
-// topicAt returns the topic of the endpoint whose QoS is decided at a position, or nil.
-func topicAt(system *config.System, at finding.Position) *config.Topic {
-	keys := []string{"history", "depth", "reliability", "durability", "liveliness", "deadline", "lease", "ignore_local"}
-	for _, topic := range system.Topics {
-		for _, e := range slices.Concat(topic.Subscriptions, topic.Publishers) {
-			if e.Position == at || slices.ContainsFunc(keys, func(key string) bool { return e.WhereQoS(key) == at }) {
-				return topic
-			}
-		}
-	}
-	return nil
 }

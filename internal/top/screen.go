@@ -74,10 +74,8 @@ func (v *view) notices() []string {
 		message, t = StoppedNotice, alarm
 	case v.report.Time.Sub(v.restarted) < restartShown:
 		message = "RouDi was restarted with new segments at " + v.restarted.Format(time.TimeOnly)
-	case v.report.Discovery.Problem != "" && v.focus == v.topics:
-		return []string{screen.paint(quiet, " "+blindSpot(v.report))}
 	default:
-		return []string{""}
+		message, t = blindSpot(v.report), quiet
 	}
 	var lines []string
 	for line := range strings.SplitSeq(ansi.Wrap(message, max(v.width-2, 1), ""), "\n") {

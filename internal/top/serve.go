@@ -85,10 +85,8 @@ func (e *exporter) current() *watch.Report {
 		return nil
 	case !r.Daemon.Running:
 		e.tell(StoppedNotice)
-	case r.Discovery.Problem != "":
-		e.tell(blindSpot(r))
 	default:
-		e.tell("")
+		e.tell(blindSpot(r))
 	}
 	e.latest = e.selection.Apply(r)
 	return e.latest

@@ -29,8 +29,8 @@ func WriteText(w io.Writer, whole *watch.Report, s Selection) error {
 	if hidden := len(whole.Topics) - len(r.Topics); hidden > 0 && s.Filter == "" {
 		p.note("and %s that ROS makes for its nodes; --all shows them", plural(hidden, "topic", "topics"))
 	}
-	if r.Discovery.Problem != "" {
-		p.note("%s", blindSpot(r))
+	if blind := blindSpot(r); blind != "" {
+		p.note("%s", blind)
 	}
 	p.table(newTable(r.Processes, processColumns(), s.Order))
 	return p.Flush()
@@ -107,8 +107,15 @@ func summary(r *watch.Report) string {
 	}, " · ")
 }
 
+// blindSpot says what the report lacks, if anything.
 func blindSpot(r *watch.Report) string {
-	return "topics on the network are not shown: " + r.Discovery.Problem
+	switch {
+	case r.Daemon.UnreadablePorts > 0:
+		return plural(r.Daemon.UnreadablePorts, "port is", "ports are") + " not shown: damaged, or from an iceoryx built with ONE_TO_MANY_ONLY"
+	case r.Discovery.Problem != "":
+		return "network topics are not shown: " + r.Discovery.Problem
+	}
+	return ""
 }
 
 func plural(n int, one, many string) string {

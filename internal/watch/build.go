@@ -26,11 +26,12 @@ func newBuilder(past *memory, sight *Sight) *builder {
 	if sight.Daemon.Stock {
 		daemon.Name = string(config.StockDaemon)
 	}
+	daemon.UnreadablePorts = min(sight.Skipped, past.skipped)
 	discovery := Discovery{sight.Discovery.Active, terminal.Text(sight.Discovery.Problem)}
 	return &builder{
 		Report: &Report{Time: sight.Time, Daemon: daemon, Discovery: discovery, Pools: []*Pool{}, Topics: []*Topic{}, Processes: []*Process{}},
 		sight:  sight, past: *past,
-		next:   memory{generation: past.generation, meters: map[uint64]*meter{}, topics: map[Name]history{}, programs: map[program]string{}},
+		next:   memory{generation: past.generation, skipped: sight.Skipped, meters: map[uint64]*meter{}, topics: map[Name]history{}, programs: map[program]string{}},
 		topics: map[Name]*Topic{}, endpoints: map[*inspect.Port]*Endpoint{},
 	}
 }

@@ -25,6 +25,8 @@ type Daemon struct {
 	Running bool   `json:"running"`
 	// Restarts counts how often its segments were replaced while we watched.
 	Restarts int `json:"restarts"`
+	// UnreadablePorts are left out of the report. They could not be read in this look or the one before.
+	UnreadablePorts int `json:"unreadable_ports"`
 }
 
 // Discovery says whether the endpoints that use the network are known.

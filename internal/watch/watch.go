@@ -29,6 +29,7 @@ type Watcher struct {
 // memory is what one report leaves for the next.
 type memory struct {
 	generation int
+	skipped    int
 	meters     map[uint64]*meter
 	topics     map[Name]history
 	programs   map[program]string

@@ -87,7 +87,7 @@ func (in *Inspector) read(snapshot *Snapshot) {
 	s.readGates()
 	s.link()
 	s.readHeaders()
-	snapshot.Pools, snapshot.Ports, snapshot.Departed = s.tally(), s.ports(), s.departed
+	snapshot.Pools, snapshot.Ports, snapshot.Departed, snapshot.Skipped = s.tally(), s.ports(), s.departed, s.skipped
 	snapshot.Processes = in.pids.identify(s.runtimes())
 	snapshot.Daemon = in.pids.daemon(v)
 	snapshot.Daemon.Generation = in.generation

@@ -19,6 +19,7 @@ type scan struct {
 	// byQueue has ports by the offset that senders list them under, byPlace by their own.
 	byQueue, byPlace map[uint64]*foundPort
 	holdings         []holding
+	skipped          int
 	departed         []*Port
 	// processList is iox-roudi's publisher of its processes.
 	processList *knownPort
@@ -49,6 +50,7 @@ func (s *scan) readPorts() {
 		s.places(kind, func(at uint64, entry *catalog.Entry) {
 			k := s.portAt(kind, at)
 			if k == nil {
+				s.skipped++
 				return
 			}
 			known[at] = k

@@ -16,6 +16,8 @@ type Snapshot struct {
 	Pools     []*Pool
 	Ports     []*Port
 	Processes []*Process
+	// Skipped counts the ports that were half made, or whose queues are of a kind that we cannot read.
+	Skipped int
 	// Departed are the senders that have gone since the previous Snapshot, with what their last samples
 	// left behind. Only Kind, ID, Service and Samples are set.
 	Departed []*Port
