@@ -19,7 +19,6 @@ import (
 	"github.com/shmctl/shmctl/config/plan"
 	"github.com/shmctl/shmctl/internal/environ"
 	"github.com/shmctl/shmctl/internal/finding"
-	"github.com/shmctl/shmctl/internal/roslaunch"
 	"github.com/shmctl/shmctl/launch/internal/console"
 	"github.com/shmctl/shmctl/qoscheck"
 	"github.com/shmctl/shmctl/rmwshm/host"
