@@ -184,3 +184,10 @@ func TestOverrideReachesOnlyItsNode(t *testing.T) {
 	expect(t, fmt.Sprint(result.Endpoints[0].QoS.History, result.Endpoints[1].QoS.History), "keep_all keep_last")
 	expect(t, outcome(t, "."), "n.py", "n.py", "p.yaml warning history-keep-all")
 }
+
+func TestEachManifestTakesItsOwnCode(t *testing.T) {
+	tree(t, "a/shm.toml", "version = 1\ncheck.sources = ['../shared']", "shared/n.py", talker,
+		"b/shm.toml", "version = 1\ntopic = [{ name = '/count', type = 'std_msgs/Int32' }]", "b/n.py", talker)
+	expect(t, outcome(t, "a/shm.toml"), "shared/n.py", "shared/n.py warning undeclared-topic")
+	expect(t, outcome(t, "."), "shared/n.py", "b/n.py", "shared/n.py warning undeclared-topic")
+}
