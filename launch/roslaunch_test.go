@@ -42,6 +42,8 @@ func TestROSLaunchWithoutAManifest(t *testing.T) {
 		up.Expect(`^\[listener-2\].* I heard`)
 		m.run(words("exec -- ros2 node list --spin-time 3"), 0, "^/listener\n/talker")
 		m.run(words("exec -- ros2 param get /talker use_sim_time"), 0, "False")
+		m.run(words("exec -- ros2 daemon stop"), 0)
+		m.run(words("exec --shm on -- ros2 daemon start"), 0) // this one must end with the system
 		m.interrupt(up)
 		if got := strings.Count(up.Output(), "signal_handler("); got != 2 {
 			t.Errorf("two nodes got %d signals", got)
