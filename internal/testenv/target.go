@@ -31,7 +31,7 @@ func iceoryxFlags(t testing.TB) []string {
 	if len(headers) == 0 {
 		Missing(t, "iceoryx's headers (make peers installs them)")
 	}
-	return []string{"-isystem", headers[0], "-idirafter", filepath.Join(iceoryxPrefix, "include"), "-L", libraries(), "-Wl,-rpath," + libraries()}
+	return []string{"-isystem", headers[0], "-idirafter", filepath.Join(iceoryxPrefix, "include"), "-L", libraries(), "-Wl,-rpath," + libraries(), "-Wl,-rpath-link," + libraries()}
 }
 
 func libraries() string {
@@ -64,14 +64,14 @@ func runnable(t testing.TB, program string) string {
 	if !emulated {
 		return program
 	}
-	command := "exec"
-	for _, word := range []string{Program(t, "qemu-aarch64"), "-L", "/usr/" + arm64Triplet, "-E", "LD_LIBRARY_PATH=" + libraries(), program} {
-		command += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	command := []string{Program(t, "qemu-aarch64"), "-L", "/usr/" + arm64Triplet, "-E", "LD_LIBRARY_PATH=" + libraries(), program}
+	for i, word := range command {
+		command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	script := filepath.Join(cacheDir(t), "qemu", filepath.Base(program))
 	defer lockBuild(t, script)()
 	if !exists(script) {
-		must(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\n%s \"$@\"\n", command), 0o755))
+		must(t, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nexec %s \"$@\"\n", strings.Join(command, " ")), 0o755))
 	}
 	return script
 }
