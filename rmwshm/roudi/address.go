@@ -35,7 +35,9 @@ func Claim(domain string) (*Address, error) {
 		return nil, err
 	}
 	if err = a.lock(); err == nil {
-		a.socket, err = wire.Bind(a.domain.Socket(shm.DaemonName))
+		if a.socket, err = wire.Bind(a.domain.Socket(shm.DaemonName)); errors.Is(err, wire.ErrLocked) {
+			err = running(a.domain.Socket(shm.DaemonName))
+		}
 	}
 	return a.finish(err)
 }
@@ -82,7 +84,7 @@ func (a *Address) lock() error {
 		file, err := wire.Lock(path)
 		switch {
 		case errors.Is(err, wire.ErrLocked):
-			return fmt.Errorf("%w (it holds %s); use that one, stop it, or give this one a domain", ErrRunning, path)
+			return running(path)
 		case errors.Is(err, os.ErrPermission):
 			return fmt.Errorf("another user's RouDi is running or has left its files; stop it, or remove them as that user: %w", err)
 		case err != nil:
@@ -91,6 +93,10 @@ func (a *Address) lock() error {
 		a.locks = append(a.locks, file)
 	}
 	return nil
+}
+
+func running(holds string) error {
+	return fmt.Errorf("%w (it holds %s); use that one, stop it, or give this one a domain", ErrRunning, holds)
 }
 
 // finish has the kernel say who sends each request, or undoes a claim that failed.

@@ -75,6 +75,10 @@ func createMemory(address *Address, l *layout.Layout, segments []Segment, groups
 }
 
 func (p *placement) write(domain shm.Domain, management *shm.File, l *layout.Layout, groups []access) error {
+	own := uint32(os.Getegid())
+	if err := management.Grant(own, own); err != nil {
+		return err
+	}
 	for _, e := range p.committed(l) {
 		if err := management.Commit(e.at, e.size); err != nil {
 			return err

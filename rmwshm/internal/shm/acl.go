@@ -2,6 +2,7 @@ package shm
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -30,7 +31,8 @@ type aclEntry struct {
 // open it.
 func (f *File) Grant(reader, writer uint32) error {
 	if reader == writer && writer == uint32(os.Getegid()) {
-		return f.file.Chown(-1, int(writer)) // the mode says the rest, even where there are no ACLs
+		// The mode can say that, even where there are no ACLs.
+		return errors.Join(f.file.Chown(-1, int(writer)), f.file.Chmod(0o660))
 	}
 	groups := []aclEntry{{tagGroup, mayWrite, writer}}
 	if readers := (aclEntry{tagGroup, mayRead, reader}); reader < writer {

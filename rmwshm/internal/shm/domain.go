@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/shmctl/shmctl/rmwshm/limits"
@@ -75,11 +76,17 @@ func (d Domain) CheckRuntime(name string) error {
 }
 
 func checkFileName(what, name string, limit int) error {
-	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/"+domainSeparator) {
-		return fmt.Errorf("%w: the %s %q must be a file name without %q", ErrName, what, name, domainSeparator)
+	if err := CheckText(what, name, limit); err != nil {
+		return err
 	}
-	return CheckText(what, name, limit)
+	if !fileName.MatchString(name) {
+		return fmt.Errorf("%w: the %s %q must be letters, digits and any of _-.: and not end in a dot", ErrName, what, name)
+	}
+	return nil
 }
+
+// fileName is what cxx::isValidFileName allows. iox-roudi cannot answer a runtime with any other name.
+var fileName = regexp.MustCompile(`^[\w.:-]*[\w:-]$`)
 
 // CheckText reports why text cannot travel in a message to the daemon, which escapes nothing.
 func CheckText(what, text string, limit int) error {

@@ -21,7 +21,8 @@ type File struct {
 	file *os.File
 }
 
-// Create replaces whatever is at path with a sparse file of size bytes for its owner and group.
+// Create replaces whatever is at path with a sparse file of size bytes, which only its owner can open
+// until [File.Grant].
 func Create(path string, size uint64) (*File, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
@@ -30,7 +31,7 @@ func Create(path string, size uint64) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(file.Chmod(0o660), file.Truncate(int64(size))); err != nil {
+	if err := file.Truncate(int64(size)); err != nil {
 		return nil, errors.Join(err, file.Close(), os.Remove(path))
 	}
 	mapped, err := mapFile(file, true)

@@ -23,7 +23,9 @@ func Lock(path string) (*os.File, error) {
 		if errors.Is(err, fs.ErrExist) {
 			continue
 		}
-		if err != nil {
+		if errors.Is(err, unix.ELOOP) {
+			return nil, fmt.Errorf("%s is a symbolic link, which is not followed; remove it", path)
+		} else if err != nil {
 			return nil, err
 		}
 		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
@@ -61,9 +63,13 @@ func NewSocket() (int, error) {
 }
 
 // Bind returns a socket at path for its owner and group, replacing a stale socket but no other file.
-// The caller holds the name's lock.
+// The caller holds the name's lock. A socket that is in use all the same is [ErrLocked].
 func Bind(path string) (*os.File, error) {
 	if IsSocket(path) {
+		// It may be another program's, or a cleaner of /tmp may have taken its lock.
+		if err := Probe(path); err == nil || errors.Is(err, unix.EPROTOTYPE) {
+			return nil, fmt.Errorf("%s: %w", path, ErrLocked)
+		}
 		if err := Remove(path); err != nil {
 			return nil, err
 		}
@@ -79,7 +85,7 @@ func Bind(path string) (*os.File, error) {
 		err = unix.Bind(fd, &unix.SockaddrUnix{Name: path})
 	}
 	if errors.Is(err, unix.EADDRINUSE) {
-		err = errors.New("a file that is no socket is in the way")
+		err = errors.New("a file that is no socket is in the way; remove it or choose another name")
 	} else if err == nil {
 		err = unix.Chmod(path, mode)
 	}
@@ -98,6 +104,12 @@ func IsSocket(path string) bool {
 // Send sends a message from socket to the one at path. It fails with unix.EAGAIN instead of waiting.
 func Send(socket int, path string, message []byte) error {
 	return unix.Sendto(socket, message, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, &unix.SockaddrUnix{Name: path})
+}
+
+// Unread returns whether any message that socket has sent still waits for its receiver.
+func Unread(socket int) bool {
+	bytes, err := unix.IoctlGetUint32(socket, unix.SIOCOUTQ)
+	return err != nil || bytes > 0
 }
 
 // Probe returns nil if a process has the socket at path open, and sends it nothing.
