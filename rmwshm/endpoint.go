@@ -61,8 +61,7 @@ func (e *endpoint) open(settings *portSettings) error {
 		if e.port = port.Open(space, settings.Kind, at); e.port == nil {
 			return false
 		}
-		made := e.port.Spec()
-		return made.Service.Topic == settings.Service.Topic && made.Runtime == settings.Runtime
+		return !e.port.Supported() || e.port.Spec() == settings.Spec
 	})
 	if err != nil {
 		return err

@@ -46,11 +46,10 @@ func NewInterfacePort(rt *Runtime, i Interface) (*InterfacePort, error) {
 	p := &InterfacePort{}
 	spec := port.Spec{Kind: port.Interface, Service: port.Service{Interface: uint16(i)}}
 	err := p.create(rt, &spec, func(at uint64) bool {
-		// iox-roudi says that it has no room by an offset that leads nowhere.
 		if p.view = port.OpenGateway(rt.session.Space, at); p.view != nil {
 			p.destroy = p.view.Destroy
 		}
-		return p.view != nil
+		return p.view != nil && p.view.Spec().Service.Interface == uint16(i)
 	})
 	if err != nil {
 		return nil, err

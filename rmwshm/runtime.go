@@ -112,24 +112,39 @@ func (rt *Runtime) fail(cause error) (earlier error) {
 	return earlier
 }
 
-// beat sends keep-alives, and notices when a pause has made iox-roudi drop us.
+// beat sends keep-alives, and notices when a pause, ours or its own, has made iox-roudi drop us.
 func (rt *Runtime) beat() {
 	const interval, stockPatience = 300 * time.Millisecond, 1500 * time.Millisecond
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	for last := time.Now(); ; last = time.Now() {
+	for last := time.Now(); ; {
 		select {
 		case <-rt.life.Done():
 			return
 		case <-ticker.C:
 		}
+		before := time.Now()
 		rt.session.KeepAlive()
-		if rt.session.Doorbell == nil && time.Since(last) >= stockPatience-interval && rt.session.Forgotten(rt.life) {
+		paused := time.Since(last) >= stockPatience-interval
+		if last = before; rt.session.Doorbell == nil && (rt.lostAPort() || paused && rt.session.Forgotten(rt.life)) {
 			_ = rt.fail(ErrEvicted) // any earlier failure stands
 			return
 		}
 		rt.conditions.relieve()
 	}
+}
+
+// lostAPort looks at one port, since iox-roudi destroys them all or none.
+func (rt *Runtime) lostAPort() bool {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	for m := range rt.members {
+		if e, ok := m.(*endpoint); ok {
+			// A port that is being closed may be gone too, but then it has failed first.
+			return !e.port.Is(e.id) && e.failed() == nil
+		}
+	}
+	return false
 }
 
 // admit runs create unless the runtime has ended, and has what it makes end with the runtime.

@@ -52,6 +52,10 @@ func (s *server) register(request *wire.Request, from *sender) {
 	p, err := s.admit(request, from)
 	if err != nil {
 		s.grumble.Error().Str("runtime", name).Int("pid", from.pid).Err(err).Msg("refused a process")
+		// Stock clients know no answer but yes.
+		if request.Version.Commit == wire.NativeCommit && s.address.domain.CheckRuntime(name) == nil {
+			_ = s.mail.send(name, wire.Reply{Type: wire.Refused}) // then it gives up later
+		}
 		return
 	}
 	s.log.Debug().Str("runtime", name).Int("pid", p.shownPid()).Stringer("version", request.Version).Msg("registered")

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/port"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 	"github.com/shmctl/shmctl/rmwshm/internal/wire"
 )
@@ -52,13 +53,8 @@ func (s *Session) await(ctx context.Context, deadline time.Time, answers func(wi
 		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, slice); err != nil && !errors.Is(err, unix.EINTR) {
 			return wire.Reply{}, os.NewSyscallError("poll", err)
 		}
-		n, _, err := unix.Recvfrom(s.fd, s.buffer[:], unix.MSG_DONTWAIT)
-		if err == nil {
-			if reply, err := wire.DecodeReply(s.buffer[:n]); err == nil && answers(reply) {
-				return reply, nil
-			}
-		} else if !errors.Is(err, unix.EAGAIN) {
-			return wire.Reply{}, os.NewSyscallError("recvfrom", err)
+		if reply, answered, err := s.receive(answers); answered || err != nil {
+			return reply, err
 		}
 		if err := expired(ctx, deadline); err != nil {
 			return wire.Reply{}, err
@@ -66,9 +62,34 @@ func (s *Session) await(ctx context.Context, deadline time.Time, answers func(wi
 	}
 }
 
+// receive reads the replies that have come, up to the first that answers accepts.
+func (s *Session) receive(answers func(wire.Reply) bool) (reply wire.Reply, answered bool, err error) {
+	for {
+		n, _, err := unix.Recvfrom(s.fd, s.buffer[:], unix.MSG_DONTWAIT)
+		if errors.Is(err, unix.EAGAIN) {
+			return wire.Reply{}, false, nil
+		} else if err != nil {
+			return wire.Reply{}, false, os.NewSyscallError("recvfrom", err)
+		}
+		if reply, err = wire.DecodeReply(s.buffer[:n]); err != nil {
+			continue
+		}
+		if answers(reply) {
+			return reply, true, nil
+		}
+		s.disown(reply)
+	}
+}
+
+// tell sends a request that needs no answer, unless the daemon's socket is full.
+func (s *Session) tell(kind wire.Type) {
+	request := wire.Request{Type: kind, Spec: port.Spec{Runtime: s.Name}}
+	_ = wire.Send(s.fd, s.domain.Socket(shm.DaemonName), request.Encode())
+}
+
 func expired(ctx context.Context, deadline time.Time) error {
 	if time.Now().After(deadline) {
-		return fmt.Errorf("%w; its log may say why", ErrNoAnswer)
+		return fmt.Errorf("%w; it may be stopped, and its log may say why", ErrNoAnswer)
 	}
 	return ctx.Err()
 }

@@ -42,7 +42,7 @@ func (s *Session) register(ctx context.Context) (wire.Reply, error) {
 		}
 	}
 	if errors.Is(err, ErrNoAnswer) {
-		err = fmt.Errorf("%w: it may be stopped, not iceoryx 2.0, out of room for processes, or unable to reach %s", err, s.socket.Name())
+		err = fmt.Errorf("%w: it may be stopped, not iceoryx 2.0, out of room for processes, or unable to reach %s", ErrNoAnswer, s.socket.Name())
 	} else if err == nil {
 		acceptedPatch.Store(uint32(s.Version.Patch) + 1)
 	}
@@ -63,8 +63,11 @@ func (s *Session) offer(ctx context.Context, first, count uint16, timeout time.D
 		}
 	}
 	welcome, err := s.await(ctx, deadline, func(r wire.Reply) bool {
-		return r.Type == wire.Register.Done() && r.Token-base < uint64(count)
+		return r.Type == wire.Refused || r.Type == wire.Register.Done() && r.Token-base < uint64(count)
 	})
+	if welcome.Type == wire.Refused {
+		err = fmt.Errorf("%w the process: %s", ErrRefused, whyNoRoom(0, "it has no room for another, or another user's has that name; see its log"))
+	}
 	s.Version = wire.Version{Major: 2, Patch: first + uint16(welcome.Token-base)}
 	return welcome, err
 }

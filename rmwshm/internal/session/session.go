@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -52,6 +53,9 @@ type Session struct {
 	// Replies carry no id, so one request is outstanding at a time.
 	asking sync.Mutex
 	buffer [wire.MaxMessage + 1]byte
+	// abandoned counts the requests for ports that were given up before their answer came.
+	abandoned atomic.Int32
+	forgotten bool
 }
 
 // Open registers a runtime. Under iox-roudi, build must be the limits it was compiled with.
@@ -60,27 +64,50 @@ func Open(ctx context.Context, domain shm.Domain, name string, build limits.Buil
 		return nil, err
 	}
 	s := &Session{Name: name, domain: domain}
-	if err := wire.Probe(domain.Socket(shm.DaemonName)); err != nil {
-		return nil, s.explain(err)
-	}
-	var err error
-	if s.lock, err = wire.Lock(domain.Lock(name)); errors.Is(err, wire.ErrLocked) {
-		return nil, fmt.Errorf("%w: a running process is connected as %q; stop it or choose another name", ErrNameInUse, name)
-	} else if err != nil {
+	if err := s.findDaemon(); err != nil {
 		return nil, err
 	}
-	if s.socket, err = wire.Bind(domain.Socket(name)); err != nil {
-		return nil, errors.Join(err, wire.Unlock(s.lock))
+	if err := s.claimName(); err != nil {
+		return nil, err
 	}
 	s.fd = int(s.socket.Fd())
 	welcome, err := s.register(ctx)
-	if err != nil {
+	if errors.Is(err, ErrRefused) {
+		return nil, errors.Join(err, s.removeFiles())
+	} else if err != nil {
+		s.tell(wire.Terminate) // a daemon that is only slow will yet register us
 		return nil, errors.Join(err, s.removeFiles())
 	}
 	if err := s.mapSegments(welcome, build); err != nil {
 		return nil, errors.Join(err, s.Leave())
 	}
 	return s, nil
+}
+
+func (s *Session) findDaemon() error {
+	path := s.domain.Socket(shm.DaemonName)
+	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSymlink {
+		return fmt.Errorf("%w: %s is a symbolic link, which is not followed; remove it", ErrNoDaemon, path)
+	}
+	if err := wire.Probe(path); err != nil {
+		return s.explain(err)
+	}
+	return nil
+}
+
+func (s *Session) claimName() (err error) {
+	if s.lock, err = wire.Lock(s.domain.Lock(s.Name)); err == nil {
+		if s.socket, err = wire.Bind(s.domain.Socket(s.Name)); err != nil {
+			_ = wire.Unlock(s.lock) // the first error is the one to mend
+		}
+	}
+	switch {
+	case errors.Is(err, wire.ErrLocked):
+		return fmt.Errorf("%w: a running process has %s; stop it or choose another name", ErrNameInUse, s.domain.Socket(s.Name))
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w: another user's process has it, or has left its files (%w); choose another name", ErrNameInUse, err)
+	}
+	return err
 }
 
 func (s *Session) mapSegments(welcome wire.Reply, build limits.Build) error {
@@ -115,54 +142,48 @@ func (s *Session) explain(err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// Create asks for a port. fits opens the port at an offset and says whether it is the one asked for, and
-// not a late answer to an earlier request.
-func (s *Session) Create(ctx context.Context, spec *port.Spec, fits func(at uint64) bool) error {
-	if !s.Space.Management.Current() {
-		return fmt.Errorf("%w: the one this runtime connected to has gone with its segments; connect again", ErrNoDaemon)
-	}
-	request := wire.Request{Type: wire.Create(spec.Kind), Spec: *spec}
-	reply, err := s.ask(ctx, &request, answerTimeout, func(r wire.Reply) bool {
-		return r.Type == wire.Refused || r.Type == request.Type.Done() && fits(r.Offset)
-	})
-	if err != nil || reply.Type != wire.Refused {
-		return err
-	}
-	reason := fmt.Sprintf("error %d", reply.Refusal)
-	switch reply.Refusal {
-	case wire.DuplicatePublisher:
-		reason = "it allows one publisher a topic"
-	case wire.ReservedService:
-		reason = "it publishes that service itself; choose another name"
-	case wire.NoWritableSegment(spec.Kind):
-		reason = "this user is in no segment's writer group; join one"
-	case wire.Exhausted(spec.Kind):
-		reason = "it has no room for another; close some, and see its log"
-		if spec.Kind == port.Server {
-			reason = "the service has a server already, or there is no room for another"
-		}
-	}
-	return fmt.Errorf("%w: %s", ErrRefused, reason)
-}
-
 // KeepAlive tells the daemon that this process runs. A daemon that is away misses nothing.
 func (s *Session) KeepAlive() {
-	request := wire.Request{Type: wire.KeepAlive, Spec: port.Spec{Runtime: s.Name}}
 	if s.Space.Management.Current() {
-		_ = wire.Send(s.fd, s.domain.Socket(shm.DaemonName), request.Encode())
+		s.tell(wire.KeepAlive)
+	}
+	if s.abandoned.Load() > 0 && s.asking.TryLock() {
+		defer s.asking.Unlock()
+		_, _, _ = s.receive(func(wire.Reply) bool { return false }) // the next request reports a broken socket
 	}
 }
 
 // Forgotten reports whether a daemon that is serving has dropped this runtime.
+//
+// iox-roudi answers a request that it does not know only if it knows the sender, and reads one message at a
+// time. So once it has read the next one too, silence is an answer, and a slow daemon is not mistaken.
 func (s *Session) Forgotten(ctx context.Context) bool {
-	_, err := s.ask(ctx, &wire.Request{Type: wire.Unused}, leaveTimeout, func(r wire.Reply) bool { return r.Type == wire.Unsupported })
-	return errors.Is(err, ErrNoAnswer) && s.Space.Management.Current()
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	deadline := time.Now().Add(answerTimeout)
+	for _, kind := range []wire.Type{wire.Unused, wire.KeepAlive} {
+		if s.send(ctx, &wire.Request{Type: kind}, deadline) != nil {
+			return false
+		}
+	}
+	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		unread := wire.Unread(s.fd)
+		if _, known, err := s.receive(func(r wire.Reply) bool { return r.Type == wire.Unsupported }); known || err != nil {
+			return false
+		}
+		if !unread {
+			// A daemon that dies leaves nothing unread either.
+			s.forgotten = s.Space.Management.Current() && s.findDaemon() == nil
+			return s.forgotten
+		}
+	}
+	return false
 }
 
 // Leave says goodbye and removes the runtime's files. It leaves the segments mapped.
 func (s *Session) Leave() error {
 	// Without an answer the daemon is away, and learns of our leaving from the missing socket.
-	if s.Space == nil || s.Space.Management.Current() {
+	if !s.forgotten && (s.Space == nil || s.Space.Management.Current()) {
 		_, _ = s.ask(context.Background(), &wire.Request{Type: wire.Terminate}, leaveTimeout, func(r wire.Reply) bool {
 			return r.Type == wire.Terminate.Done()
 		})

@@ -30,6 +30,9 @@ func Create(kind port.Kind) Type { return firstCreate + 2*Type(kind) }
 // Creates reports whether t asks for a port.
 func (t Type) Creates() bool { return t >= firstCreate && t < KeepAlive && t%2 == 1 }
 
+// Kind returns what a request that Creates asks for.
+func (t Type) Kind() port.Kind { return port.Kind((t - firstCreate) / 2) }
+
 // Done returns the type of the reply that grants request t.
 func (t Type) Done() Type { return t + 1 }
 
@@ -94,7 +97,7 @@ func (r *Request) walk(c *codec) {
 		number(c, &r.Token)
 		c.nested(r.Version.walk)
 	case r.Type.Creates():
-		r.Spec.Kind = port.Kind((r.Type - firstCreate) / 2)
+		r.Spec.Kind = r.Type.Kind()
 		walkSpec(c, &r.Spec)
 	case r.Type != KeepAlive && r.Type != Terminate && r.Type != PrepareToStop:
 		c.in = "" // whatever follows, the answer is Unsupported
