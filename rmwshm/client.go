@@ -1,8 +1,10 @@
 package rmwshm
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -18,17 +20,18 @@ import (
 // by ID; do not mix the two ways, since Call drops responses that are not its own.
 type Client[Req, Res any] struct {
 	inbox
-	sent    atomic.Int64
-	calling turn
+	response messageType
+	sent     atomic.Int64
+	calling  turn
 }
 
 // NewClient creates a client. It is connected on return if the server is there.
 func NewClient[Req, Res any](rt *Runtime, service Service, options ...Option) (*Client[Req, Res], error) {
-	e, err := newEndpoint[Req, Res](rt, port.Client, service, options)
+	e, response, err := newCallEndpoint[Req, Res](rt, port.Client, service, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Client[Req, Res]{inbox: inbox{e}, calling: newTurn()}, nil
+	return &Client[Req, Res]{inbox: inbox{e}, response: response, calling: newTurn()}, nil
 }
 
 // Loan borrows a chunk for a request, with the next sequence id. It is not cleared.
@@ -57,7 +60,8 @@ func (c *Client[Req, Res]) CallWith(ctx context.Context, size int, fill func(pay
 		return Response[Res]{}, err
 	}
 	defer c.calling.give()
-	if err := c.WaitForServer(ctx); err != nil {
+	// A call that has been given up must have no effect.
+	if err := cmp.Or(c.WaitForServer(ctx), ctx.Err()); err != nil {
 		return Response[Res]{}, err
 	}
 	draft, err := c.LoanSize(size)
@@ -76,8 +80,8 @@ func (c *Client[Req, Res]) await(ctx context.Context, id int64) (Response[Res], 
 	const lookForServer = 50 * time.Millisecond
 	server := read(c.e, c.e.writer.Addressee)
 	for gone := false; ; {
-		response, err := asResponse[Res](c.e.take(ctx, lookForServer))
-		switch {
+		b, err := checkCall(c.e.take(ctx, lookForServer))
+		switch response := (Response[Res]{Sample[Res]{b}}); {
 		case errors.Is(err, ErrNoSample) && gone:
 			return response, ErrNotConnected
 		case errors.Is(err, ErrNoSample):
@@ -90,22 +94,29 @@ func (c *Client[Req, Res]) await(ctx context.Context, id int64) (Response[Res], 
 		case response.Failed():
 			return Response[Res]{}, response.b.reject(ErrServerFailed)
 		default:
-			return response, nil
+			return c.asResponse(b, nil)
 		}
 	}
 }
 
-func asResponse[Res any](b borrowed, err error) (Response[Res], error) {
+func (c *Client[Req, Res]) asResponse(b borrowed, err error) (Response[Res], error) {
 	b, err = checkCall(b, err)
-	return Response[Res]{Sample[Res]{b}}, err
+	response := Response[Res]{Sample[Res]{b}}
+	switch {
+	case err != nil || c.response.fits(b.chunk.Payload()):
+		return response, err
+	case response.Failed():
+		return Response[Res]{}, b.reject(fmt.Errorf("%w in answer to request %d", ErrServerFailed, response.ID()))
+	}
+	return Response[Res]{}, b.reject(b.misfit(&c.response))
 }
 
 // TryTake returns the oldest queued response, or [ErrNoSample].
-func (c *Client[Req, Res]) TryTake() (Response[Res], error) { return asResponse[Res](c.e.tryTake()) }
+func (c *Client[Req, Res]) TryTake() (Response[Res], error) { return c.asResponse(c.e.tryTake()) }
 
 // Take waits for a response.
 func (c *Client[Req, Res]) Take(ctx context.Context) (Response[Res], error) {
-	return asResponse[Res](c.e.take(ctx, futex.Forever))
+	return c.asResponse(c.e.take(ctx, futex.Forever))
 }
 
 // Connected reports whether the client has a server.

@@ -1,16 +1,18 @@
 package rmwshm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
-// Any, as a part of a pattern, matches every value.
+// Any matches every value in a part of a pattern.
 const Any = "*"
 
 // An Offer is a service that has publishers or a server.
@@ -37,7 +39,7 @@ func NewDiscovery(rt *Runtime) (*Discovery, error) {
 	return &Discovery{registry: registry}, nil
 }
 
-// Find returns the offers that match pattern, in which each part is a value or [Any].
+// Find returns the offers that match pattern, in which each part is a value or [Any], sorted by service.
 func (d *Discovery) Find(pattern Service) ([]Offer, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -69,6 +71,9 @@ func (d *Discovery) update() error {
 	for _, l := range listings {
 		d.offers = append(d.offers, Offer{Service(l.Service.Topic), int(l.Publishers), int(l.Servers)})
 	}
+	slices.SortFunc(d.offers, func(a, b Offer) int {
+		return cmp.Or(cmp.Compare(a.Service.Name, b.Service.Name), cmp.Compare(a.Service.Instance, b.Service.Instance), cmp.Compare(a.Service.Event, b.Service.Event))
+	})
 	return sample.Release()
 }
 
@@ -79,7 +84,7 @@ func (d *Discovery) WaitFor(ctx context.Context, pattern Service) ([]Offer, erro
 	for {
 		found, err := d.Find(pattern)
 		if err == nil && len(found) == 0 {
-			err = errors.Join(d.registry.e.sleep(ctx, recheck), ctx.Err())
+			err = cmp.Or(d.registry.e.sleep(ctx, recheck), ctx.Err())
 		}
 		if err != nil || len(found) > 0 {
 			return found, err

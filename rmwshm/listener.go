@@ -2,6 +2,7 @@ package rmwshm
 
 import (
 	"context"
+	"fmt"
 	"sync"
 )
 
@@ -45,6 +46,9 @@ func (l *Listener) watching(a *attachment) bool {
 // Attach calls callback after samples arrive at the source, and at the start if some are queued. One
 // call can stand for many samples, so it should TryTake until there are none.
 func (l *Listener) Attach(s Source, callback func()) error {
+	if callback == nil {
+		return fmt.Errorf("%w: the callback is nil", ErrOption)
+	}
 	return l.set.add(&attachment{user: s, call: callback})
 }
 

@@ -1,6 +1,7 @@
 package rmwshm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -116,12 +117,18 @@ func Alignment(n int) Option {
 func UserHeader[H any]() Option {
 	return Option{"UserHeader", []port.Kind{port.Publisher}, func(s *portSettings) error {
 		t, err := typeOf[H]()
-		s.shape.UserHeaderSize = uint32(t.size)
-		if err != nil {
-			return err
-		}
-		return within(t.size, 0, limits.PoolBytes)
+		return cmp.Or(err, s.setUserHeader(t.size))
 	}}
+}
+
+// UserHeaderSize is [UserHeader] for a gateway, which learns the size only at run time.
+func UserHeaderSize(n int) Option {
+	return Option{"UserHeaderSize", []port.Kind{port.Publisher}, func(s *portSettings) error { return s.setUserHeader(n) }}
+}
+
+func (s *portSettings) setUserHeader(size int) error {
+	s.shape.UserHeaderSize = uint32(size)
+	return within(size, 0, limits.PoolBytes)
 }
 
 // FromInterface marks a port as a gateway's, so that gateways of the same interface ignore it.
@@ -147,7 +154,10 @@ func settingsFor(rt *Runtime, kind port.Kind, service Service, options []Option)
 	s.Capacity = uint64(s.longestQueue())
 	s.shape.UserHeaderSize = map[port.Kind]uint32{port.Client: layout.RequestHeaderSize, port.Server: layout.ResponseHeaderSize}[kind]
 	for _, option := range options {
-		if option.apply == nil || option.kinds != nil && !slices.Contains(option.kinds, kind) {
+		if option.apply == nil {
+			return nil, fmt.Errorf("%w: it is the zero Option", ErrOption)
+		}
+		if option.kinds != nil && !slices.Contains(option.kinds, kind) {
 			return nil, fmt.Errorf("%w: %s does not apply to a %s", ErrOption, option.name, kind)
 		}
 		if err := option.apply(s); err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
-	"github.com/shmctl/shmctl/rmwshm/internal/plain"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
@@ -50,9 +49,8 @@ func (e *endpoint) tryTake() (borrowed, error) {
 		return borrowed{}, err
 	}
 	b := borrowed{e, ticket, chunk}
-	if t := &e.receives; !t.untyped && (len(chunk.Payload()) != t.size || !plain.Aligned(chunk.Payload(), t.alignment)) {
-		return borrowed{}, b.reject(fmt.Errorf("%w: a sample on %q has %d bytes and the type has %d; use one type on both sides",
-			ErrWrongSize, e.service, len(chunk.Payload()), t.size))
+	if !e.receives.fits(chunk.Payload()) {
+		return borrowed{}, b.reject(b.misfit(&e.receives))
 	}
 	return b, nil
 }
@@ -175,6 +173,9 @@ func (e *endpoint) dropSleeper() {
 }
 
 func (e *endpoint) attach(a *attachment) error {
+	if a.set.rt != e.rt {
+		return fmt.Errorf("%w: %q belongs to another runtime than the wait set or listener", ErrOption, e.service)
+	}
 	if err := e.lock(); err != nil {
 		return err
 	}

@@ -9,6 +9,18 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
+// newCallEndpoint leaves it to its caller to check for R, since an error response may have any size and a
+// request that does not fit needs an answer.
+func newCallEndpoint[S, R any](rt *Runtime, kind port.Kind, service Service, options []Option) (*endpoint, messageType, error) {
+	e, err := newEndpoint[S, R](rt, kind, service, options)
+	if err != nil {
+		return nil, messageType{}, err
+	}
+	receives := e.receives
+	e.receives.untyped = true
+	return e, receives, nil
+}
+
 // A Draft is a request or response to fill in place. Send ends it, even when it fails, as does Discard.
 type Draft[T any] struct{ b borrowed }
 

@@ -11,28 +11,48 @@ import (
 )
 
 // A Server answers requests of type Req with responses of type Res. A service has at most one.
-type Server[Req, Res any] struct{ inbox }
+type Server[Req, Res any] struct {
+	inbox
+	request messageType
+}
 
 // NewServer creates a server, or fails with [ErrRefused] if the service has one.
 func NewServer[Req, Res any](rt *Runtime, service Service, options ...Option) (*Server[Req, Res], error) {
-	e, err := newEndpoint[Res, Req](rt, port.Server, service, options)
+	e, request, err := newCallEndpoint[Res, Req](rt, port.Server, service, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Server[Req, Res]{inbox{e}}, nil
+	return &Server[Req, Res]{inbox{e}, request}, nil
 }
 
-func asRequest[Req any](b borrowed, err error) (Request[Req], error) {
+func (s *Server[Req, Res]) asRequest(ctx context.Context, b borrowed, err error) (Request[Req], error) {
 	b, err = checkCall(b, err)
-	return Request[Req]{Sample[Req]{b}}, err
+	request := Request[Req]{Sample[Req]{b}}
+	if err != nil || s.request.fits(b.chunk.Payload()) {
+		return request, err
+	}
+	_ = s.Fail(ctx, request) // the misfit is the error to report
+	return Request[Req]{}, b.reject(b.misfit(&s.request))
 }
 
-// TryTake returns the oldest queued request, or [ErrNoSample].
-func (s *Server[Req, Res]) TryTake() (Request[Req], error) { return asRequest[Req](s.e.tryTake()) }
+// TryTake returns the oldest queued request, or [ErrNoSample]. One that does not fit the type is an
+// [ErrWrongSize], and is answered as by Fail, so that its client does not wait in vain.
+func (s *Server[Req, Res]) TryTake() (Request[Req], error) {
+	b, err := s.e.tryTake()
+	return s.asRequest(noWaiting, b, err)
+}
 
-// Take waits for a request.
+// noWaiting has ended, so a Send with it tries once.
+var noWaiting = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
+// Take is TryTake that waits for a request.
 func (s *Server[Req, Res]) Take(ctx context.Context) (Request[Req], error) {
-	return asRequest[Req](s.e.take(ctx, futex.Forever))
+	b, err := s.e.take(ctx, futex.Forever)
+	return s.asRequest(ctx, b, err)
 }
 
 // Loan borrows a chunk for the response to a request that is not yet released. It is not cleared.
@@ -65,9 +85,8 @@ func (s *Server[Req, Res]) Fail(ctx context.Context, to Request[Req]) error {
 }
 
 // Serve answers each request with handle, which fills a zeroed response, until ctx ends or the server
-// is closed; then it returns nil. If handle fails, the client gets [ErrServerFailed]. Requests that do
-// not fit the type and clients that have gone are passed over. For responses of [Bytes] use Take and
-// LoanSize instead.
+// is closed; then it returns nil. If handle fails or the request does not fit the type, the client gets
+// [ErrServerFailed]. Clients that have gone are passed over. For [Bytes] use Take and LoanSize instead.
 func (s *Server[Req, Res]) Serve(ctx context.Context, handle func(request *Req, response *Res) error) error {
 	for {
 		request, err := s.Take(ctx)

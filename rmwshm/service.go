@@ -45,6 +45,16 @@ func typeOf[T any]() (messageType, error) {
 	return t, nil
 }
 
+func (t *messageType) fits(payload []byte) bool {
+	return t.untyped || len(payload) == t.size && plain.Aligned(payload, t.alignment)
+}
+
+// misfit is the error for a sample that t does not fit.
+func (b borrowed) misfit(t *messageType) error {
+	return fmt.Errorf("%w: a sample on %q has %d bytes and the type has %d; use one type on both sides",
+		ErrWrongSize, b.endpoint.service, len(b.chunk.Payload()), t.size)
+}
+
 // View returns the start of bytes, such as a user header or a payload, as a T without copying.
 func View[T any](bytes []byte) (*T, error) {
 	t, err := typeOf[T]()

@@ -56,7 +56,6 @@ func NewWaitSet(rt *Runtime) (*WaitSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		condition.Collect(rt.Limits().Notifiers, nil) // flags left by its last user
 		return &WaitSet{rt: rt, sleeper: newSleeper(rt, condition), turn: newTurn()}, nil
 	})
 }
@@ -81,6 +80,7 @@ func (w *WaitSet) add(a *attachment) error {
 		}
 		w.attached = append(w.attached, nil)
 	}
+	w.sleeper.condition.Lower(uint64(a.index)) // its last user may have left it raised
 	if err := a.user.source().attach(a); err != nil {
 		return err
 	}

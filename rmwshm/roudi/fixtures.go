@@ -35,8 +35,8 @@ func (s *server) createFixture(spec *port.Spec, p *process) error {
 	t.entry(row).InUse.Store(1)
 	s.mail.finish() // the reply is now the fixture's business
 	if f := s.addFixture(spec.Kind, row, p); f.gateway != nil {
-		for e := range s.endpoints {
-			if e.offers() && e.active {
+		for _, e := range s.inOrder(port.Publisher, port.Server) {
+			if e.active {
 				s.tell(f, e)
 			}
 		}

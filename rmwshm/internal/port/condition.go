@@ -55,6 +55,9 @@ func (c *Condition) Notify(index uint64) {
 	c.Semaphore.Post()
 }
 
+// Lower forgets a source's flag.
+func (c *Condition) Lower(index uint64) { c.region.Flag(c.layout.Notifiers + index).Set(false) }
+
 // Collect lowers the raised flags among the first count and appends their indexes to raised.
 func (c *Condition) Collect(count int, raised []int) []int {
 	const lowBits = 0x0101010101010101
