@@ -15,17 +15,25 @@ const (
 	Stock Daemon = "iox-roudi"
 )
 
+// Ready is what either daemon prints once it serves.
+const Ready = "RouDi is ready for clients"
+
+// Command returns the words that run the daemon with iox-roudi's flags.
+func (d Daemon) Command(t testing.TB, flags ...string) []string {
+	t.Helper()
+	if d == Stock {
+		// On a loaded machine stock's 1.5 s watchdog would evict healthy clients.
+		return append([]string{Iceoryx(t, "iox-roudi"), "-m", "off"}, flags...)
+	}
+	return append([]string{Shmctl(t), "roudi"}, flags...)
+}
+
 // Start starts the daemon with iox-roudi's flags and waits until it serves.
 func (d Daemon) Start(t testing.TB, flags ...string) *Process {
 	t.Helper()
-	var daemon *Process
-	if d == Stock {
-		// On a loaded machine stock's 1.5 s watchdog would evict healthy clients.
-		daemon = Start(t, Iceoryx(t, "iox-roudi"), append([]string{"-m", "off"}, flags...)...)
-	} else {
-		daemon = Start(t, Shmctl(t), append([]string{"roudi"}, flags...)...)
-	}
-	daemon.Expect("RouDi is ready for clients")
+	command := d.Command(t, flags...)
+	daemon := Start(t, command[0], command[1:]...)
+	daemon.Expect(Ready)
 	return daemon
 }
 

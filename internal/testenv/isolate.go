@@ -3,7 +3,9 @@ package testenv
 
 import (
 	"bytes"
+	"context"
 	"flag"
+	"log"
 	"os"
 	"regexp"
 	"strings"
@@ -74,5 +76,26 @@ func requireIsolated(t testing.TB) {
 	t.Helper()
 	if os.Getenv(isolatedVariable) == "" {
 		t.Fatal("call testenv.Isolate before starting a process")
+	}
+}
+
+// Main is a TestMain for a package whose examples need a sandbox, since an example cannot call Isolate.
+// In there it calls around, which sets up what the examples need and calls run. Tests still call Isolate.
+func Main(m *testing.M, around func(run func())) {
+	const variable = "SHMCTL_TEST_MAIN"
+	switch {
+	case os.Getenv(isolatedVariable) != "":
+		m.Run()
+	case os.Getenv(variable) != "":
+		around(func() { m.Run() })
+	default:
+		cmd, err := sandbox.Command(context.Background(), nil, os.Args[1:]...)
+		if err == nil {
+			cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, variable+"=1"), os.Stdout, os.Stderr
+			err = cmd.Run()
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Patience is how long a test waits for something that should happen. It only ends a hang, so it is
@@ -128,6 +130,13 @@ func (p *Process) Running() bool {
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
 	must(p.t, p.cmd.Process.Signal(signal))
+}
+
+// Pause stops the process until SIGCONT, and returns once all its threads have stopped.
+func (p *Process) Pause() {
+	p.t.Helper()
+	p.Signal(unix.SIGSTOP)
+	must(p.t, unix.Waitid(unix.P_PID, p.Pid(), nil, unix.WSTOPPED|unix.WNOWAIT, nil))
 }
 
 // Kill ends the process at once, if it still runs.

@@ -41,13 +41,14 @@ func libraries() string {
 	return filepath.Join(iceoryxPrefix, "lib")
 }
 
-// compiler returns the path of gcc or g++.
+// compiler returns the command for gcc or g++.
 func compiler(t testing.TB, name string) string {
 	t.Helper()
 	if emulated {
 		name = arm64Triplet + "-" + name
 	}
-	return Program(t, name)
+	Program(t, name)
+	return name // as the Makefile spells it, or Go would not reuse what that has built
 }
 
 func goEnvironment(t testing.TB) []string {

@@ -22,16 +22,12 @@ var (
 )
 
 func options(a args) []rmwshm.Option {
-	headers := map[string]rmwshm.Option{
-		"0": rmwshm.UserHeader[struct{}](), "1": rmwshm.UserHeader[[1]byte](), "13": rmwshm.UserHeader[[13]byte](),
-		"56": rmwshm.UserHeader[[56]byte](), "1000": rmwshm.UserHeader[[1000]byte](),
-	}
 	var chosen []rmwshm.Option
 	for key, option := range map[string]rmwshm.Option{
 		"history": rmwshm.History(a.number("history", 0)), "require-history": rmwshm.RequireHistory(),
 		"capacity": rmwshm.QueueCapacity(a.number("capacity", 0)), "blocking": rmwshm.BlockingQueue(), "backpressure": rmwshm.Backpressure(),
 		"inactive": rmwshm.Inactive(), "node": rmwshm.NodeName(a["node"]), "interface": rmwshm.FromInterface(rmwshm.Interface(a.number("interface", 0))),
-		"alignment": rmwshm.Alignment(a.number("alignment", 0)), "header": headers[a["header"]],
+		"alignment": rmwshm.Alignment(a.number("alignment", 0)), "header": rmwshm.UserHeaderSize(a.number("header", 0)),
 	} {
 		if a.has(key) {
 			chosen = append(chosen, option)
