@@ -54,7 +54,7 @@ func (s *server) register(request *wire.Request, from *sender) {
 		s.grumble.Error().Str("runtime", name).Int("pid", from.pid).Err(err).Msg("refused a process")
 		// Stock clients know no answer but yes.
 		if request.Version.Commit == wire.NativeCommit && s.address.domain.CheckRuntime(name) == nil {
-			_ = s.mail.send(name, wire.Reply{Type: wire.Refused}) // then it gives up later
+			s.reply(name, wire.Reply{Type: wire.Refused})
 		}
 		return
 	}
