@@ -112,6 +112,9 @@ func (s *server) rescueLock(r *rescue) bool {
 		// live thread sleeps or lingers in there.
 		return false
 	}
+	if r.e.doomed {
+		r.e.Receiver.ForgetCondition() // half an attachment would abort the next stock publisher
+	}
 	mutex.Break()
 	s.log.Debug().Stringer("service", r.e.spec.Service.Topic).Msg("freed a queue's mutex from a dead process")
 	return true

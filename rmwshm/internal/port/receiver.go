@@ -187,8 +187,7 @@ func (r *Receiver) Attach(c *Condition, index uint64, by Actor) bool {
 	}
 	// Each step leaves a state that a stock notifier survives, in case this process dies.
 	if c == nil {
-		atomic.StoreUint64(&r.condition.Offset, layout.Null)
-		atomic.StoreUint64(&r.condition.Segment, layout.Null)
+		r.ForgetCondition()
 	} else {
 		*r.notifier, r.region[r.layout.HasNotifier] = index, 1
 		atomic.StoreUint64(&r.condition.Segment, layout.ManagementID)
@@ -196,6 +195,12 @@ func (r *Receiver) Attach(c *Condition, index uint64, by Actor) bool {
 	}
 	r.Mutex.Unlock()
 	return true
+}
+
+// ForgetCondition detaches whatever is attached. It needs the mutex, or its holder dead.
+func (r *Receiver) ForgetCondition() {
+	atomic.StoreUint64(&r.condition.Offset, layout.Null)
+	atomic.StoreUint64(&r.condition.Segment, layout.Null)
 }
 
 // Refs calls yield for each chunk queued or taken.
