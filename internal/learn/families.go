@@ -66,7 +66,12 @@ func (m *model) rootOf(p *program, observed map[int]*process) *program {
 		dir, _ := os.Getwd() // without it the command would not have started
 		return &program{args: m.Command, dir: dir, env: m.Env, ours: true}
 	}
-	return cmp.Or(p.outermost(func(above *program) bool { return above.isLaunch() || observed[above.pid] != nil }), p)
+	// up marks all that descends from one of its processes. We may be among them, in a shell that it runs.
+	mark := p.env.Get(markVariable)
+	marked := mark != "" && mark != m.Env.Get(markVariable)
+	return cmp.Or(p.outermost(func(above *program) bool {
+		return above.isLaunch() || observed[above.pid] != nil || marked && above.env.Get(markVariable) == mark
+	}), p)
 }
 
 func (m *model) addFamily(root *program, members []*process, entries map[*process]*config.Process) {

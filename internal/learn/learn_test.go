@@ -78,9 +78,10 @@ func topicNamed(t *testing.T, system *config.System, name string) *config.Topic 
 	return system.Topics[at]
 }
 
-// peer is a command line for a Cyclone peer that runs until it is stopped.
+// peer is a command line for a Cyclone peer that runs until it is interrupted, which a shell
+// would have it ignore.
 func peer(t *testing.T, arguments string) string {
-	return fmt.Sprintf("sleep 1000 | %s %s count=0 period=20 &\n", testenv.Peer(t, "ddspeer"), arguments)
+	return fmt.Sprintf("env --default-signal sleep 1000 | env --default-signal %s %s count=0 period=20 &\n", testenv.Peer(t, "ddspeer"), arguments)
 }
 
 func TestLearnPlanUpRunsACommandUnedited(t *testing.T) {
@@ -104,7 +105,7 @@ func TestLearnPlanUpRunsACommandUnedited(t *testing.T) {
 
 	system, text := w.manifest()
 	cloud, latched := topicNamed(t, system, "/cloud"), topicNamed(t, system, "/map")
-	if cloud.MaxSize < 3_750_000 || cloud.MaxSize > 3_760_000 || cloud.MinSize < 2_240_000 || cloud.Subscriptions[0].QoS.Depth != 3 || cloud.Type != "ddspeer::Blob" {
+	if cloud.MaxSize < 3_750_000 || cloud.MaxSize > 3_760_000 || cloud.MinSize < 2_240_000 || cloud.Subscriptions[0].QoS.Depth != 3 || cloud.Type != "ddspeer/msg/Blob" {
 		t.Errorf("/cloud is wrong in:\n%s", text)
 	}
 	if want := (qos.Profile{Depth: 4, Durability: qos.TransientLocal, Reliability: qos.BestEffort}); latched.Publishers[0].QoS != want || latched.Subscriptions[0].QoS.History != qos.KeepAll {

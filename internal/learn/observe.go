@@ -37,7 +37,7 @@ type Observation struct {
 	discovery watch.Discovery
 }
 
-// An identity tells running processes apart. Only those whose pid means nothing here need a name.
+// An identity is a pid or a runtime name.
 type identity struct {
 	pid  int
 	name string
@@ -153,31 +153,41 @@ func (o *Observation) add(sight *watch.Sight) {
 func (o *Observation) identify(parties []*watch.Party) map[*process][]*watch.Party {
 	before := o.running
 	o.running = map[identity]*process{}
-	var newcomers []*watch.Party
 	found := map[*process][]*watch.Party{}
-	for _, party := range parties {
-		if p, known := before[identityOf(party)]; known {
-			o.running[identityOf(party)], found[p] = p, append(found[p], party)
-		} else if party.Host == "" && (party.Visible || party.Runtime != "") {
-			newcomers = append(newcomers, party)
+	recognise := func(party *watch.Party, among map[identity]*process) bool {
+		identities := identitiesOf(party)
+		for _, id := range identities {
+			// A visible process is known by its pid alone, since a successor may take its name at once.
+			if p, known := among[id]; known && (!party.Visible || id.pid != 0) {
+				for _, id := range identities {
+					o.running[id] = p
+				}
+				found[p] = append(found[p], party)
+				return true
+			}
 		}
+		return len(identities) == 0
 	}
-	for _, party := range newcomers {
-		p, known := o.running[identityOf(party)]
-		if !known {
-			p = o.admit(party, found)
+	// Those that still run come first, so that none is taken for a process that was started again.
+	for _, party := range slices.DeleteFunc(slices.Clone(parties), func(party *watch.Party) bool { return recognise(party, before) }) {
+		if !recognise(party, o.running) {
+			o.running[identitiesOf(party)[0]] = o.admit(party, found)
+			recognise(party, o.running)
 		}
-		o.running[identityOf(party)], found[p] = p, append(found[p], party)
 	}
 	delete(found, nil)
 	return found
 }
 
-func identityOf(party *watch.Party) identity {
+// identitiesOf has the runtime name too, which outlasts the pid of a process that is killed.
+func identitiesOf(party *watch.Party) (identities []identity) {
 	if party.Visible {
-		return identity{pid: party.Pid}
+		identities = append(identities, identity{pid: party.Pid})
 	}
-	return identity{name: party.Runtime}
+	if party.Runtime != "" {
+		identities = append(identities, identity{name: party.Runtime})
+	}
+	return identities
 }
 
 // admit returns nil for a tool, and an earlier process for one that was started again.
@@ -194,9 +204,6 @@ func (o *Observation) admit(party *watch.Party, running map[*process][]*watch.Pa
 			earlier.program = cmp.Or(p.program, earlier.program)
 			return earlier
 		}
-	}
-	if p.program == nil && len(party.Ends) == 0 { // on its way out
-		return nil
 	}
 	o.processes = append(o.processes, p)
 	return p

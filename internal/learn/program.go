@@ -92,9 +92,11 @@ func (p *program) isTool() bool {
 	return slices.Contains(looks, p.args[1]) && !slices.Equal(p.args[1:min(3, len(p.args))], []string{"topic", "pub"})
 }
 
+const markVariable = "SHMCTL_PROCESS"
+
 // manifestName returns the name under which "shmctl up" started it, or "".
 func (p *program) manifestName() string {
-	_, name, _ := strings.Cut(p.env.Get("SHMCTL_PROCESS"), "/")
+	_, name, _ := strings.Cut(p.env.Get(markVariable), "/")
 	return name
 }
 

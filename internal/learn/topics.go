@@ -48,6 +48,9 @@ func (m *model) addTopics() {
 		if topic == nil {
 			topic = m.AddTopic(name)
 			byName[name], m.evidence[topic], topic.Type = topic, &evidence{}, terminal.Text(s.name.Type)
+			if canonical, err := rosidl.CanonicalName(topic.Type); err == nil { // as loading will
+				topic.Type = canonical
+			}
 			if s.plain() {
 				topic.SetPlain()
 			}

@@ -68,7 +68,7 @@ type gauge struct{ share, peak float64 }
 const gaugeWidth = 24
 
 func gaugeCell(share, peak float64) cell {
-	return cell{text: strings.Repeat(" ", gaugeWidth), order: share, gauge: &gauge{share, peak}}
+	return cell{text: strings.Repeat(" ", gaugeWidth), order: share + peak, gauge: &gauge{share, peak}}
 }
 
 // draw never shows some as none, nor nearly all as all.

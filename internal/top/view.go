@@ -82,7 +82,8 @@ func newView(s Selection) *view {
 	}
 	v.selection.Order, v.focus = Order{}, v.topics
 	if s.Order.Key == "" {
-		v.topics.order.Key = "bandwidth"
+		// What matters most comes first, where a small screen shows it.
+		v.pools.order.Key, v.topics.order.Key, v.processes.order.Key = "fill", "bandwidth", "size"
 	}
 	return v
 }
@@ -136,7 +137,7 @@ func processKey(p *watch.Process) string {
 func endpointKey(e *watch.Endpoint) string { return topicKey(e.Topic) + e.Role + processKey(e.Owner) }
 
 // poolsShare is the part of the screen beyond which pools that were never used make way.
-const poolsShare = 4
+const poolsShare = 6
 
 // refill rebuilds the tables, after a new report or a change to the selection.
 func (v *view) refill() {

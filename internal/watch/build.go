@@ -102,9 +102,10 @@ func (b *builder) measure(e *Endpoint, port *inspect.Port) {
 		e.Owner.Readers++
 		e.Owner.Lost += port.Lost
 		_, isDDS := e.Topic.Channel()
-		full := isDDS && port.Holdings.Taken >= port.Options.QueueCapacity
-		e.LossRate, e.Backlog = lossRate, Backlog{port.Holdings.Queued, port.Options.QueueCapacity, port.Holdings.Taken, full && m.wasFull}
-		m.wasFull = full
+		taken, capacity := port.Holdings.Taken, port.Options.QueueCapacity
+		// A reader that lags has one free place just after each take.
+		full := isDDS && max(taken, m.taken) >= capacity && min(taken, m.taken) >= max(capacity-1, 1)
+		e.LossRate, e.Backlog, m.taken = lossRate, Backlog{port.Holdings.Queued, capacity, taken, full}, taken
 	}
 	if port.Kind != inspect.Subscriber {
 		e.Owner.Writers++

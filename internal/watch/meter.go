@@ -12,8 +12,8 @@ const rateWindow = 4 * time.Second
 type meter struct {
 	topic    Name
 	readings []reading
-	// wasFull says that the port had taken as many samples as its queue holds.
-	wasFull bool
+	// taken is how many samples the port had taken at the latest reading.
+	taken int
 }
 
 type reading struct {

@@ -119,7 +119,7 @@ type Backlog struct {
 	Capacity int `json:"queue_capacity"`
 	// Taken samples are with the program, or in Cyclone DDS's cache of the same capacity.
 	Taken int `json:"taken"`
-	// CacheFull says that Cyclone's cache was full in this look and the one before. Each new sample then
+	// CacheFull says that Cyclone's cache has stayed full since the look before. Each new sample then
 	// pushes an old one out, which nothing outside the process can count.
 	CacheFull bool `json:"cache_full"`
 }
