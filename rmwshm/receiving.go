@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
@@ -17,7 +18,9 @@ import (
 // Then it attaches a condition of its own and sleeps on that, in the caller's goroutine. The condition
 // stays attached until a spin succeeds again.
 type waiting struct {
-	spinner spinner
+	spinner cpu.Spinner
+	// slept says that stopRinging may have something to do.
+	slept atomic.Bool
 	// turn lets one goroutine at a time sleep.
 	turn  turn
 	ended bool
@@ -76,7 +79,7 @@ func (e *endpoint) take(ctx context.Context, timeout time.Duration) (borrowed, e
 		if err := ctx.Err(); err != nil {
 			return borrowed{}, err
 		}
-		if !slept && e.reader.Queue.Empty() && e.spinner.spin(e.hasSample) && e.spinner.resumed() {
+		if !slept && e.reader.Queue.Empty() && e.spinner.OnMemory(e.hasSample) && e.slept.Load() {
 			e.stopRinging()
 		}
 		// Only ErrNoSample itself comes this way, and errors.Is would cost the polling loop.
@@ -111,6 +114,7 @@ func (e *endpoint) sleep(ctx context.Context, timeout time.Duration) error {
 	s.sleep(ctx, timeout, func() bool { return e.hasSample() || e.failure.Load() != nil })
 	e.mu.Lock()
 	e.sleeping = false
+	e.slept.Store(true)
 	e.mu.Unlock()
 	return nil
 }
@@ -143,7 +147,7 @@ func (e *endpoint) stopRinging() {
 		return
 	}
 	defer e.mu.Unlock()
-	if e.ringing && !e.sleeping {
+	if e.slept.Store(false); e.ringing && !e.sleeping {
 		e.ringing = !e.reader.Attach(nil, 0, port.Actor{Tag: e.actor.Tag})
 	}
 }

@@ -3,60 +3,11 @@ package rmwshm
 import (
 	"context"
 	"runtime"
-	"sync/atomic"
 	"time"
 
-	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
-
-// A spinner spins before a sleep for as long as that pays. Each spin in vain doubles the number of
-// waits that go without, so a slow topic costs next to nothing and a single CPU loses little.
-type spinner struct {
-	skip, penalty atomic.Int32
-	slept         atomic.Bool
-}
-
-const (
-	// spinLimit outlasts the wake-up of a peer that is asleep, or two peers would never both spin.
-	spinLimit  = 60 * time.Microsecond
-	maxPenalty = 256
-)
-
-// spin reports whether happened came true while it spun.
-func (s *spinner) spin(happened func() bool) bool {
-	if s.skip.Load() > 0 {
-		s.skip.Add(-1)
-		return false
-	}
-	const looksPerClock = 1024
-	var start time.Time
-	for {
-		for range looksPerClock {
-			if happened() {
-				if s.penalty.Load() != 0 {
-					s.penalty.Store(0)
-				}
-				return true
-			}
-		}
-		cpu.Pause()
-		if start.IsZero() {
-			start = time.Now()
-		} else if time.Since(start) > spinLimit {
-			break
-		}
-	}
-	penalty := s.penalty.Load()
-	s.skip.Store(penalty)
-	s.penalty.Store(min(2*penalty+1, maxPenalty))
-	s.slept.Store(true)
-	return false
-}
-
-// resumed reports, once, that a spin had failed before the one that has just succeeded.
-func (s *spinner) resumed() bool { return s.slept.Load() && s.slept.Swap(false) }
 
 // A sleeper sleeps on a condition until it is notified or a context ends. One goroutine at a time may
 // sleep, and any may wake it.

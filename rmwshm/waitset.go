@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 )
 
@@ -39,7 +40,7 @@ type WaitSet struct {
 
 	// turn is held for the whole of a Wait, and guards the fields up to mu.
 	turn    turn
-	spinner spinner
+	spinner cpu.Spinner
 	raised  []int
 	ready   []*attachment
 	result  []Source
@@ -124,7 +125,7 @@ func (w *WaitSet) Wait(ctx context.Context) ([]Source, error) {
 		if w.collect() {
 			return w.result, nil
 		}
-		if !spun && w.spinner.spin(semaphore.Posted) && w.collect() {
+		if !spun && w.spinner.OnMemory(semaphore.Posted) && w.collect() {
 			return w.result, nil
 		}
 		found := false

@@ -58,16 +58,15 @@ func (s *server) addFixture(kind port.Kind, row uint32, owner *process) *fixture
 		f.spec, f.destroy = f.gateway.Spec(), f.gateway.Destroy
 		s.gateways.add(f)
 	}
-	s.fixtures.add(f)
 	owner.fixtures.add(f)
 	owner.counts[kind]++
 	return f
 }
 
-func (s *server) sweepFixtures() {
+func (s *server) sweepFixtures(p *process) {
 	// A stock listener flags its condition in order to wake its own thread, which must still see that.
 	const lastUse = time.Second
-	for f := range s.fixtures {
+	for f := range p.fixtures {
 		switch {
 		case !f.destroy.Get():
 		case f.spec.Kind == port.ConditionVariable && f.freeAt.IsZero():
@@ -80,7 +79,6 @@ func (s *server) sweepFixtures() {
 
 func (s *server) freeFixture(f *fixture) {
 	s.tables[f.spec.Kind].free(f.row)
-	delete(s.fixtures, f)
 	delete(s.gateways, f)
 	delete(f.owner.fixtures, f)
 	f.owner.counts[f.spec.Kind]--

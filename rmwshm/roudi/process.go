@@ -31,9 +31,9 @@ type process struct {
 	fixtures  set[*fixture]
 	counts    [port.Kinds]int
 
-	heard     uint64
-	lastHeard time.Time
-	silent    bool
+	heard                  uint64
+	lastHeard, lastCreated time.Time
+	silent                 bool
 	// left is set once it has said goodbye or died, and gone once it can no longer touch its ports.
 	left, gone bool
 }

@@ -11,11 +11,18 @@ import (
 
 func (s *server) serveMail() {
 	const batch = 64 // then deaths and timers get their turn
+	var message []byte
+	var from sender
+	receive := func() (ok bool) {
+		message, from, ok = s.mail.receive()
+		return ok
+	}
 	for range batch {
-		message, from, ok := s.mail.receive()
-		if !ok {
+		// Ports are made in runs, and going to sleep between two would double the time of each.
+		if !receive() && (!s.lastCreated.Equal(s.now) || !s.spinner.OnSocket(receive)) {
 			return
 		}
+		s.now = time.Now()
 		s.serve(message, &from)
 		closeDescriptor(&from.pidfd)
 	}
@@ -77,10 +84,14 @@ type refusal struct {
 }
 
 func (s *server) create(spec *port.Spec, p *process) {
-	s.lastRequest = s.now
-	s.nextSweep = earlier(s.nextSweep, s.now.Add(busySweep))
+	if p.lastCreated, s.lastCreated = s.now, s.now; !p.Native {
+		s.busy.add(p)
+		s.nextBusySweep = s.now.Add(busySweep)
+	}
 	if s.tables[spec.Kind].full() {
-		s.sweep()
+		for other := range s.processes {
+			s.sweepPorts(other)
+		}
 		s.settle()
 	}
 	var err error

@@ -2,15 +2,14 @@ package roudi
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
@@ -27,6 +26,7 @@ type server struct {
 	memory  *memory
 	tables  [catalog.Gates + 1]*table
 	events  *events
+	spinner cpu.Spinner
 	mail    *mail
 	now     time.Time
 
@@ -34,7 +34,6 @@ type server struct {
 	processes  set[*process]
 	topics     map[port.Topic]*topic
 	endpoints  set[*endpoint]
-	fixtures   set[*fixture]
 	gateways   set[*fixture]
 	gates      set[*gate]
 	reports    reports
@@ -48,9 +47,10 @@ type server struct {
 	probing     set[*gate]
 	rescues     map[*endpoint]*rescue
 	audit       audit
-	nextSweep   time.Time
-	lastRequest time.Time
-	lastChange  time.Time
+	// busy are the stock clients that have just made a port, and so are likely to change one.
+	busy                     set[*process]
+	nextSweep, nextBusySweep time.Time
+	lastCreated, lastChange  time.Time
 
 	calling sync.Mutex
 	calls   chan func()
@@ -100,9 +100,9 @@ func newServer(config *Config, m *memory) *server {
 		nextID: m.catalog.NextID, segmentsAt: m.catalog.SegmentsAt,
 		grumble: config.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second}),
 		named:   map[string]*process{}, processes: set[*process]{}, topics: map[port.Topic]*topic{}, endpoints: set[*endpoint]{},
-		fixtures: set[*fixture]{}, gateways: set[*fixture]{}, gates: set[*gate]{},
+		gateways: set[*fixture]{}, gates: set[*gate]{},
 		unlinked: set[*endpoint]{}, unconfirmed: set[*endpoint]{}, doomed: set[*endpoint]{}, probing: set[*gate]{},
-		rescues: map[*endpoint]*rescue{}, calls: make(chan func(), 1),
+		busy: set[*process]{}, rescues: map[*endpoint]*rescue{}, calls: make(chan func(), 1),
 	}
 	for kind := range s.tables {
 		s.tables[kind] = m.table(port.Kind(kind))
@@ -128,94 +128,6 @@ func (s *server) open(adopted bool) (err error) {
 		s.adopt()
 	}
 	return s.startReports()
-}
-
-func (s *server) run() {
-	// A client can truncate a segment under us.
-	debug.SetPanicOnFault(true)
-	for !s.stopped {
-		s.turn()
-	}
-}
-
-// turn does what is due, and then waits for something to happen.
-func (s *server) turn() {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.grumble.Error().Str("fault", fmt.Sprint(fault)).Bytes("stack", debug.Stack()).Msg("a segment is damaged; carrying on")
-			s.serveEvents(s.now.Add(idleSweep))
-		}
-	}()
-	if !s.now.Before(s.nextSweep) {
-		s.sweep()
-	}
-	s.advance()
-	s.serveEvents(s.nextTurn())
-}
-
-func (s *server) serveEvents(deadline time.Time) {
-	defer func() { _ = recover() }() // the next turn meets the same fault, and reports it
-	happened := s.events.wait(deadline)
-	s.now = time.Now()
-	// Deaths come first, so that a newcomer finds what they free.
-	for _, p := range happened.died {
-		s.bury(p)
-	}
-	if happened.rung {
-		s.nextSweep = s.now
-		select {
-		case call := <-s.calls:
-			call()
-		default:
-		}
-	}
-	if happened.mail {
-		s.serveMail()
-	}
-}
-
-// Stock clients only set a flag to offer, subscribe or destroy, and mostly do so soon after creating.
-const (
-	idleSweep, busySweep = 100 * time.Millisecond, 5 * time.Millisecond
-	busyPeriod           = 500 * time.Millisecond
-)
-
-// sweep looks at everything that changes without telling us.
-func (s *server) sweep() {
-	for e := range s.endpoints {
-		s.follow(e)
-	}
-	s.sweepFixtures()
-	s.sweepProcesses()
-	s.sweepGates()
-	s.audit.sweep()
-	s.nextSweep = s.now.Add(idleSweep)
-	if s.now.Sub(s.lastRequest) < busyPeriod {
-		s.nextSweep = s.now.Add(busySweep)
-	}
-}
-
-// advance does as much of the waiting work as can be done now.
-func (s *server) advance() {
-	for _, r := range s.rescues {
-		s.rescue(r)
-	}
-	for g := range s.probing {
-		s.probe(g)
-	}
-	s.settle()
-	s.advanceAudit()
-}
-
-func (s *server) nextTurn() time.Time {
-	if len(s.unlinked)+len(s.unconfirmed)+len(s.doomed)+len(s.probing)+len(s.rescues) > 0 || s.audit.active {
-		// Most waits end within a millisecond. The others are for a paused client, and may last days.
-		return s.now.Add(min(max(s.now.Sub(s.lastChange)/8, 200*time.Microsecond), s.nextSweep.Sub(s.now)))
-	}
-	if len(s.processes) == 0 {
-		return time.Time{}
-	}
-	return s.nextSweep
 }
 
 // call runs do on the server's goroutine and waits for it, unless the server has stopped.

@@ -40,9 +40,9 @@ func Open(r shm.Region, l *layout.Queue) Queue {
 func (q *Queue) Init(capacity uint64) {
 	n := uint64(len(q.slots))
 	for slot := range n {
-		q.free.cells[slot].Store(slot)
 		q.spares[slot] = slot
 	}
+	q.free.fill()
 	*q.spareCount = n - capacity
 	q.free.ends.Read.Store(n - capacity)
 	q.free.ends.Write.Store(n)

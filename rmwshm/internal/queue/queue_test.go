@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
+	"github.com/shmctl/shmctl/rmwshm/internal/plain"
+	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
@@ -153,7 +155,7 @@ func TestOperationsEndOnAnyContents(t *testing.T) {
 		q := open()
 		words := []*atomic.Uint64{&q.free.ends.Read, &q.free.ends.Write, &q.used.ends.Read, &q.used.ends.Write, q.capacity}
 		for i := range q.slots {
-			words = append(words, &q.free.cells[i], &q.used.cells[i])
+			words = append(words, shm.At[atomic.Uint64](plain.Bytes(&q.free.cells[i]), 0), shm.At[atomic.Uint64](plain.Bytes(&q.used.cells[i]), 0))
 		}
 		for range rapid.IntRange(1, 13).Draw(t, "scribbles") {
 			rapid.SampledFrom(words).Draw(t, "word").Store(rapid.Uint64().Draw(t, "value"))

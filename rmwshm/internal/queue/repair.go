@@ -1,5 +1,7 @@
 package queue
 
+import "sync/atomic"
+
 // A Repair restores the slot that a process took with it by dying between the two rings. Without it,
 // a stock publisher spins for ever once the queue is full.
 //
@@ -40,7 +42,7 @@ func (r *Repair) Look() bool {
 func (r *Repair) lookAt(ring *ring, from uint64) {
 	n := uint64(len(ring.cells))
 	for i := range n {
-		cell := ring.cells[i].Load()
+		cell := atomic.LoadUint64(&ring.cells[i])
 		if slot := cell % n; cell-slot+i >= from && !r.seen[slot] {
 			r.seen[slot] = true
 			r.found++

@@ -13,16 +13,23 @@ import (
 // With n cells, a position is cycle*n + cell and a cell holds cycle*n + slot. A cell is filled for a
 // position when their cycles agree.
 type ring struct {
-	cells []atomic.Uint64
+	cells []uint64 // accessed atomically
 	ends  *layout.Positions
 }
 
 func openRing(r shm.Region, at, length uint64) ring {
-	return ring{shm.Slice[atomic.Uint64](r, at, length), shm.At[layout.Positions](r, at+8*length)}
+	return ring{shm.Slice[uint64](r, at, length), shm.At[layout.Positions](r, at+8*length)}
+}
+
+// fill puts every slot in the ring's first cycle. Nobody else may be using it.
+func (r *ring) fill() {
+	for slot := range r.cells {
+		r.cells[slot] = uint64(slot)
+	}
 }
 
 // locate returns the cell of a position and the first position of its cycle.
-func (r *ring) locate(position uint64) (cell *atomic.Uint64, cycle uint64) {
+func (r *ring) locate(position uint64) (cell *uint64, cycle uint64) {
 	n := uint64(len(r.cells))
 	i := position & (n - 1)
 	if n&(n-1) != 0 {
@@ -34,7 +41,7 @@ func (r *ring) locate(position uint64) (cell *atomic.Uint64, cycle uint64) {
 // peek returns the slot at a position, if its cell is filled.
 func (r *ring) peek(position uint64) (slot uint64, filled bool) {
 	cell, cycle := r.locate(position)
-	slot = cell.Load() - cycle
+	slot = atomic.LoadUint64(cell) - cycle
 	return slot, slot < uint64(len(r.cells))
 }
 
@@ -59,9 +66,9 @@ func (r *ring) push(slot uint64) bool {
 	for {
 		write := r.ends.Write.Load()
 		cell, cycle := r.locate(write)
-		switch old := cell.Load(); {
+		switch old := atomic.LoadUint64(cell); {
 		case old-(cycle-n) < n:
-			if cell.CompareAndSwap(old, cycle+slot) {
+			if atomic.CompareAndSwapUint64(cell, old, cycle+slot) {
 				r.ends.Write.CompareAndSwap(write, write+1)
 				return true
 			}
@@ -78,7 +85,7 @@ func (r *ring) push(slot uint64) bool {
 func (r *ring) pushLazily(slot uint64, next *uint64) {
 	n := uint64(len(r.cells))
 	cell, cycle := r.locate(*next)
-	if old := cell.Load(); old-(cycle-n) >= n || !cell.CompareAndSwap(old, cycle+slot) {
+	if old := atomic.LoadUint64(cell); old-(cycle-n) >= n || !atomic.CompareAndSwapUint64(cell, old, cycle+slot) {
 		r.push(slot)
 		*next = r.ends.Write.Load()
 		return

@@ -49,6 +49,14 @@ func (s *Session) send(ctx context.Context, request *wire.Request, deadline time
 // await blocks in the kernel itself: the way through Go's poller would double a request's time.
 func (s *Session) await(ctx context.Context, deadline time.Time, answers func(wire.Reply) bool) (wire.Reply, error) {
 	const slice = 20 // milliseconds between looks at ctx
+	// A daemon that is awake answers sooner than we could go to sleep and wake again.
+	var reply wire.Reply
+	if s.spinner.OnSocket(func() (answered bool) {
+		reply, answered, _ = s.receive(answers) // an error comes again below
+		return answered
+	}) {
+		return reply, nil
+	}
 	for {
 		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, slice); err != nil && !errors.Is(err, unix.EINTR) {
 			return wire.Reply{}, os.NewSyscallError("poll", err)

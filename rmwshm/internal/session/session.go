@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/pool"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
@@ -51,8 +52,9 @@ type Session struct {
 	fd     int
 
 	// Replies carry no id, so one request is outstanding at a time.
-	asking sync.Mutex
-	buffer [wire.MaxMessage + 1]byte
+	asking  sync.Mutex
+	spinner cpu.Spinner
+	buffer  [wire.MaxMessage + 1]byte
 	// abandoned counts the requests for ports that were given up before their answer came.
 	abandoned atomic.Int32
 	forgotten bool
