@@ -68,22 +68,33 @@ func TestAccessByGroup(t *testing.T) {
 	})
 }
 
-// Under iox-roudi this does not hold: it lets the daemon's group, which every client is in, write every segment.
-func TestAccessIsEnforced(t *testing.T) {
+func TestAccessToTheFiles(t *testing.T) {
+	t.Parallel()
+	rights := map[testenv.Daemon]map[string]string{
+		testenv.Ours: {"camera": "rw --", "viewer": "r- --", "logger": "-- rw", "stranger": "-- --"},
+		// It also lets in its own group, which every client has.
+		testenv.Stock: {"camera": "rw rw", "viewer": "rw rw", "logger": "rw rw", "stranger": "-- --"},
+	}
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		users := testenv.NewUsers(t, accounts)
+		startGuarded(t, users, daemon)
+		for user, want := range rights[daemon] {
+			const tryBoth = `for f; do (: <$f) 2>/dev/null && r=r || r=-; (: >>$f) 2>/dev/null && w=w || w=-; got="$got $r$w"; done; echo got$got`
+			shell := users.Start(t, user, "/bin/sh", "-c", tryBoth, "sh", "/dev/shm/camera-writers", "/dev/shm/log-writers")
+			if got := shell.Expect(`got (.*)\n`)[1]; got != want {
+				t.Errorf("%s may open the segments as %q, want %q", user, got, want)
+			}
+		}
+	})
+}
+
+func TestAccessThatIsDeniedIsExplained(t *testing.T) {
 	t.Parallel()
 	if !testenv.Isolate(t) {
 		return
 	}
 	users := testenv.NewUsers(t, accounts)
 	startGuarded(t, users, testenv.Ours)
-	for user, want := range map[string]string{"camera": "rw --", "viewer": "r- --", "logger": "-- rw", "stranger": "-- --"} {
-		const tryBoth = `for f; do (: <$f) 2>/dev/null && r=r || r=-; (: >>$f) 2>/dev/null && w=w || w=-; got="$got $r$w"; done; echo got$got`
-		shell := users.Start(t, user, "/bin/sh", "-c", tryBoth, "sh", "/dev/shm/camera-writers", "/dev/shm/log-writers")
-		if got := shell.Expect(`got (.*)\n`)[1]; got != want {
-			t.Errorf("%s may open the segments as %q, want %q", user, got, want)
-		}
-	}
-
 	camera, logger := startPuppetAs(t, users, "camera", cxx), startPuppetAs(t, users, "logger", golang)
 	logger.do("subscriber s topic=$/a/b")
 	camera.do("publisher p topic=$/a/b")
