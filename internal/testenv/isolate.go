@@ -43,7 +43,8 @@ func Isolate(t *testing.T) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd.Env = append(cmd.Env, isolatedVariable+"=1")
+	// The race detector would sleep for a second at each exit.
+	cmd.Env = append(cmd.Env, isolatedVariable+"=1", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	output, err := cmd.CombinedOutput()
 	switch {
 	case err != nil:
