@@ -148,7 +148,7 @@ func TestWhatIsClosedRefusesEverything(t *testing.T) {
 		}
 		for _, err := range []error{
 			errorOf(rmwshm.NewPublisher[int64](w.rt, topic)), errorOf(rmwshm.NewWaitSet(w.rt)), errorOf(rmwshm.NewListener(w.rt)),
-			errorOf(rmwshm.NewDiscovery(w.rt)), errorOf(rmwshm.NewNode(w.rt, "node")), w.rt.Close(),
+			errorOf(rmwshm.NewDiscovery(w.rt)), errorOf(rmwshm.NewNode(w.rt, "node")), w.rt.Close(), w.rt.Err(),
 		} {
 			fails(w, err, rmwshm.ErrClosed)
 		}

@@ -27,6 +27,7 @@ type Runtime struct {
 	// using is read-locked while something new is being made, so that Close can wait for it.
 	using   sync.RWMutex
 	failure error
+	done    chan struct{}
 
 	mu      sync.Mutex
 	members map[member]struct{}
@@ -72,7 +73,7 @@ func Connect(ctx context.Context, name string, options ...ConnectOption) (*Runti
 	if err != nil {
 		return nil, err
 	}
-	rt := &Runtime{session: s, members: map[member]struct{}{}}
+	rt := &Runtime{session: s, done: make(chan struct{}), members: map[member]struct{}{}}
 	rt.conditions.rt = rt
 	rt.life, rt.endLife = context.WithCancel(context.Background())
 	rt.background.Go(rt.beat)
@@ -84,6 +85,22 @@ func (rt *Runtime) Name() string { return rt.session.Name }
 
 // Limits returns the limits of the daemon's build.
 func (rt *Runtime) Limits() limits.Build { return rt.session.Space.Layout.Build }
+
+// Done is closed when the runtime has ended, and with it every port. A program that has only a [Listener]
+// learns of an eviction this way.
+func (rt *Runtime) Done() <-chan struct{} { return rt.done }
+
+// Err returns nil until the runtime has ended, and then [ErrEvicted] or [ErrClosed].
+func (rt *Runtime) Err() error {
+	select {
+	case <-rt.done:
+		rt.using.RLock()
+		defer rt.using.RUnlock()
+		return rt.failure
+	default:
+		return nil
+	}
+}
 
 // Close closes every port, wait set and listener, and leaves the daemon.
 func (rt *Runtime) Close() error {
@@ -109,6 +126,9 @@ func (rt *Runtime) fail(cause error) (earlier error) {
 	for _, m := range members {
 		m.end(cause)
 	}
+	if earlier == nil {
+		close(rt.done)
+	}
 	return earlier
 }
 
@@ -126,7 +146,7 @@ func (rt *Runtime) beat() {
 		before := time.Now()
 		rt.session.KeepAlive()
 		paused := time.Since(last) >= stockPatience-interval
-		if last = before; rt.session.Doorbell == nil && (rt.lostAPort() || paused && rt.session.Forgotten(rt.life)) {
+		if last = before; rt.session.Doorbell == nil && (paused || rt.lostAPort()) && rt.session.Forgotten(rt.life) {
 			_ = rt.fail(ErrEvicted) // any earlier failure stands
 			return
 		}

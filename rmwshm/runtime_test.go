@@ -130,7 +130,7 @@ func TestSamplesFlowAfterTheDaemonHasGone(t *testing.T) {
 	check(t, w.rt.Close())
 }
 
-func TestConnectingToAStoppedDaemonEndsWithTheContext(t *testing.T) {
+func TestConnectingToADaemonThatDoesNotAnswer(t *testing.T) {
 	if !alone(t) {
 		return
 	}
@@ -142,6 +142,7 @@ func TestConnectingToAStoppedDaemonEndsWithTheContext(t *testing.T) {
 	stillWaiting(t, connecting)
 	cancel()
 	fails(t, outcome(t, connecting), context.Canceled)
+	fails(t, errorOf(rmwshm.Connect(t.Context(), "patient")), rmwshm.ErrNoAnswer, "stopped", "/tmp/patient")
 }
 
 func TestOurDaemonStatesItsLimits(t *testing.T) {

@@ -51,6 +51,9 @@ func (t *messageType) fits(payload []byte) bool {
 
 // misfit is the error for a sample that t does not fit.
 func (b borrowed) misfit(t *messageType) error {
+	if len(b.chunk.Payload()) == t.size {
+		return fmt.Errorf("%w: a sample on %q is not at a multiple of %d; have its sender ask for that alignment", ErrWrongSize, b.endpoint.service, t.alignment)
+	}
 	return fmt.Errorf("%w: a sample on %q has %d bytes and the type has %d; use one type on both sides",
 		ErrWrongSize, b.endpoint.service, len(b.chunk.Payload()), t.size)
 }

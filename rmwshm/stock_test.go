@@ -76,3 +76,27 @@ func TestRunningOutOfStockPublishers(t *testing.T) {
 		fails(w, errorOf(rmwshm.NewPublisher[int64](w.rt, topic)), rmwshm.ErrRefused, "create a publisher", "test/a/b", "no room")
 	})
 }
+
+// The interoperation suite has the eviction of a paused process. Here a namesake causes it.
+func TestAnEvictedRuntimeEnds(t *testing.T) {
+	if !alone(t) {
+		return
+	}
+	under(t, testenv.Stock, func(w *world) {
+		publisher, subscriber := w.publisher(), w.subscriber()
+		loan := must(publisher.Loan())
+		taking := inBackground(func() error { return errorOf(subscriber.Take(w.ctx)) })
+		stillWaiting(w, taking)
+		check(w, w.rt.Err())
+
+		check(w, os.Remove("/tmp/"+w.rt.Name()))
+		check(w, os.Remove("/tmp/"+w.rt.Name()+".lock"))
+		check(w, must(rmwshm.Connect(w.ctx, w.rt.Name())).Close())
+		for _, err := range []error{loan.Publish(), errorOf(publisher.Loan()), outcome(w, taking)} {
+			fails(w, err, rmwshm.ErrEvicted, "connect again")
+		}
+		<-w.rt.Done()
+		fails(w, w.rt.Err(), rmwshm.ErrEvicted)
+		check(w, publisher.Close())
+	})
+}

@@ -1,8 +1,10 @@
 package rmwshm_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -128,5 +130,31 @@ func TestGoroutinesShareAPort(t *testing.T) {
 		for i, value := range slices.Sorted(slices.Values(slices.Concat(taken[:]...))) {
 			equal(w, value, int64(i))
 		}
+	})
+}
+
+func TestASampleThatIsMisalignedForItsType(t *testing.T) {
+	ourDaemon(t, func(w *world) {
+		subscriber := w.subscriber()
+		stock := testenv.Start(w, testenv.Peer(w, "puppet"), "stock")
+		for _, alignment := range []int{4, 8} {
+			stock.Say("publisher p topic=%s header=8 alignment=%d\nsend p value=%[2]d", topic, alignment)
+		}
+		equal(w, stock.Wait(), 0)
+		fails(w, errorOf(subscriber.TryTake()), rmwshm.ErrWrongSize, "multiple of 8", "alignment")
+		w.queued(subscriber, 8)
+	})
+}
+
+func TestADamagedChunkIsDropped(t *testing.T) {
+	eachDaemon(t, func(w *world) {
+		publisher, subscriber := w.publisher(), w.subscriber()
+		w.publish(publisher, 1)
+		segment := must(os.OpenFile("/dev/shm/root", os.O_WRONLY, 0))
+		defer segment.Close()
+		must(segment.Write(bytes.Repeat([]byte{0xFF}, int(must(segment.Stat()).Size()))))
+		w.publish(publisher, 2)
+		fails(w, errorOf(subscriber.TryTake()), rmwshm.ErrCorrupt)
+		w.queued(subscriber, 2)
 	})
 }

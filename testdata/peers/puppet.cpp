@@ -23,6 +23,7 @@
 #include "iceoryx_posh/popo/untyped_server.hpp"
 #include "iceoryx_posh/popo/untyped_subscriber.hpp"
 #include "iceoryx_posh/popo/wait_set.hpp"
+#include "iceoryx_posh/roudi/introspection_types.hpp"
 #include "iceoryx_posh/runtime/node.hpp"
 #include "iceoryx_posh/runtime/posh_runtime.hpp"
 #include "iceoryx_posh/runtime/service_discovery.hpp"
@@ -393,6 +394,20 @@ struct Node : Object {
     explicit Node(const string& label) : node(name(label)) {}
 };
 
+// Census lists a process's nodes, which the stock introspection client does not show.
+struct Census : Object {
+    popo::Subscriber<roudi::ProcessIntrospectionFieldTopic> reports{roudi::IntrospectionProcessService, {1, 1}};
+    std::map<string, std::set<string>> nodes;
+
+    string obey(const string&, const Args& args) override {
+        if (auto report = reports.take(); !report.has_error()) {
+            nodes.clear();
+            for (auto& process : report.value()->m_processList) nodes[process.m_name].insert(process.m_nodes.begin(), process.m_nodes.end());
+        }
+        return list(nodes[args.text("of")]);
+    }
+};
+
 static std::unique_ptr<Object> create(const string& kind, const string& label, const Args& args) {
     if (kind == "publisher") return std::make_unique<Publisher>(args);
     if (kind == "subscriber") return std::make_unique<Subscriber>(args);
@@ -400,6 +415,7 @@ static std::unique_ptr<Object> create(const string& kind, const string& label, c
     if (kind == "server") return std::make_unique<Server>(args);
     if (kind == "discovery") return std::make_unique<Discovery>();
     if (kind == "gateway") return std::make_unique<Gateway>(args);
+    if (kind == "census") return std::make_unique<Census>();
     if (kind == "node") return std::make_unique<Node>(label);
     return nullptr;
 }

@@ -22,6 +22,7 @@
 //	wait                                    list what the wait set reports within ms=
 //	find                                    list the publishers, or with servers the servers, that match topic=
 //	next                                    a gateway's next announcement with the name service=
+//	census, nodes                           in C++ only: watch the daemon's processes, and list the nodes of= one
 //
 // A payload is 64-bit words that start at its value and step by 0x9E3779B97F4A7C15. A user header starts at
 // the value's complement.

@@ -45,7 +45,6 @@ func TestStockIntrospectionClient(t *testing.T) {
 		var rows []*regexp.Regexp
 		for i, l := range languages {
 			p := startPuppet(t, l, fmt.Sprint("camera", i))
-			p.do("node driver%d", i)
 			p.do("subscriber s topic=$/left/image node=viewer")
 			p.do("subscriber idle topic=$/left/depth node=viewer inactive")
 			p.do("publisher p topic=$/left/image node=driver%d interface=2", i)
@@ -65,6 +64,29 @@ func TestStockIntrospectionClient(t *testing.T) {
 				}
 				return row.MatchString(drawn)
 			})
+		}
+	})
+}
+
+func TestNodesAreListedUnderTheirProcess(t *testing.T) {
+	t.Parallel()
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		daemon.Start(t, ipctest.Config(t, segment)...)
+		owners := []*puppet{startPuppet(t, golang, "nodes"), startPuppet(t, cxx, "nodes")}
+		for _, p := range owners {
+			p.do("node left")
+			p.do("node right")
+		}
+		watcher := startPuppet(t, cxx, "nodes")
+		watcher.do("census c")
+		for _, p := range owners {
+			watcher.comesToSay("left right", "nodes c of="+p.name)
+			p.do("close left")
+		}
+		if daemon == testenv.Ours { // iox-roudi lists a node until its process ends
+			for _, p := range owners {
+				watcher.comesToSay("right", "nodes c of="+p.name)
+			}
 		}
 	})
 }

@@ -160,6 +160,9 @@ func (s *Session) KeepAlive() {
 // iox-roudi answers a request that it does not know only if it knows the sender, and reads one message at a
 // time. So once it has read the next one too, silence is an answer, and a slow daemon is not mistaken.
 func (s *Session) Forgotten(ctx context.Context) bool {
+	if !s.Space.Management.Current() {
+		return false
+	}
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	deadline := time.Now().Add(answerTimeout)
