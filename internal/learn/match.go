@@ -55,9 +55,12 @@ func (u *update) likeness(seen, have *config.Process) (likeness int) {
 		return !slices.ContainsFunc(seen.Endpoints, func(e *config.Endpoint) bool { return u.topics[e.Topic] == h.Topic && e.Role == h.Role })
 	})
 	sameName := have.Name == seen.Name
-	// One program can run as many processes, and many can have the same endpoints.
-	if !startedAs && !sameCommand && !sameNode && !(sameName && (sameProgram || sameEndpoints || len(wordsOf(have)) == 0 || p == nil)) &&
-		!(sameProgram && (sameEndpoints || len(have.Endpoints) == 0 || have.LaunchedBy != nil)) && !(sameEndpoints && len(wordsOf(have)) == 0 && have.Node == "") {
+	// One program can run as many processes, and many can have the same endpoints, so it takes two such signs.
+	onlyDescribed := len(wordsOf(have)) == 0 && have.Node == ""
+	byName := sameName && (sameProgram || sameEndpoints || len(wordsOf(have)) == 0 || p == nil)
+	byProgram := sameProgram && (sameEndpoints || len(have.Endpoints) == 0 || have.LaunchedBy != nil)
+	byEndpoints := sameEndpoints && onlyDescribed
+	if !slices.Contains([]bool{startedAs, sameCommand, sameNode, byName, byProgram, byEndpoints}, true) {
 		return 0
 	}
 	for _, sign := range []bool{startedAs, sameCommand, sameNode, sameProgram, sameEndpoints, sameName} {

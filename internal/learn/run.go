@@ -58,7 +58,7 @@ func widen(system *config.System) error {
 	pools, _ := plan.Default((room - min(planned.Bytes(system.Daemon), room)) / 2) // none, if there is no room
 	for _, pool := range pools {
 		if have := system.Plan.Builtin; len(have) == 0 || uint64(pool.Size) > have[len(have)-1].MaxSize {
-			system.Plan.Builtin = append(have, config.Allowance{MaxSize: uint64(pool.Size), Chunks: int(pool.Count)})
+			system.Plan.Builtin = append(system.Plan.Builtin, config.Allowance{MaxSize: uint64(pool.Size), Chunks: int(pool.Count)})
 		}
 	}
 	system.Plan.Nodes = max(system.Plan.Nodes, 1) // allowances are for systems with nodes

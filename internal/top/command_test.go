@@ -100,13 +100,11 @@ func TestCycloneTopicsHoldersAndFallbacks(t *testing.T) {
 }
 
 // nasty starts a system whose every name tries to take over a terminal, and which has lost 3 samples.
-func nasty(t *testing.T, daemon testenv.Daemon) *rmwshm.Runtime {
+func nasty(t *testing.T) *rmwshm.Runtime {
 	const escape = "\x1b]0;x\a\x1b[2J\u009b\r\n\u202e\xff\"\\"
-	name := "rt"
-	if daemon == testenv.Ours { // stock takes only plain file names
-		name += escape
-	}
-	rt := must(rmwshm.Connect(t.Context(), name))
+	rt := must(rmwshm.Connect(t.Context(), "nasty"))
+	// A process is known by its node, and a node by its services.
+	must(rmwshm.NewPublisher[uint64](rt, rmwshm.Service{Name: "DDS_CYCLONE", Instance: "x", Event: "rr/node" + escape + "/list_parametersReply"}))
 	service := rmwshm.Service{Name: "DDS_CYCLONE", Instance: escape, Event: "rt/evil" + escape}
 	must(rmwshm.NewSubscriber[uint64](rt, service, rmwshm.QueueCapacity(2), rmwshm.NodeName(escape)))
 	publisher := must(rmwshm.NewPublisher[uint64](rt, service))
@@ -137,7 +135,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	}
 	scrape("shmctl_up 0")
 	roudi := testenv.Ours.Start(t)
-	rt := nasty(t, testenv.Ours)
+	rt := nasty(t)
 
 	metrics := scrape(`shmctl_topic_lost_samples_total\{.*evil.*\} 3\n`)
 	if problems, err := promlint.New(strings.NewReader(metrics)).Lint(); err != nil || len(problems) > 0 {
@@ -161,7 +159,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	_ = publisher.Publish(new(uint64))
 	scrape(`sent_samples_total\{topic="a/b/c".* 1\n`)
 	_ = publisher.Close()
-	matches(t, scrape(`process_writers.* 1\n`), `sent_samples_total\{topic="a/b/c".* 1$`)
+	matches(t, scrape(`process_writers.* 2\n`), `sent_samples_total\{topic="a/b/c".* 1$`)
 
 	roudi.Kill()
 	scrape("shmctl_up 0")
@@ -216,7 +214,7 @@ func TestTheViewOutlivesTheDaemon(t *testing.T) {
 
 		s.await(t, "no RouDi is running")
 		roudi := daemon.Start(t)
-		nasty(t, daemon)
+		nasty(t)
 		s.await(t, `shm .* 8 B +2/2 +3`)
 		must(keyboard.WriteString("1\r"))
 		s.await(t, `Pool of 128 B(?s:.*)2 queued`)

@@ -32,11 +32,12 @@ func (v *view) lines() []string {
 	lines := append([]string{v.titleBar()}, v.notices()...)
 	switch room := v.height - len(lines) - 1; {
 	case v.help:
-		lines = append(lines[:1], strings.Split("\n"+helpText, "\n")...)
+		lines = strings.Split(lines[0]+"\n\n"+helpText, "\n")
 	case v.report != nil && room > 0:
 		lines = append(lines, v.body(room)...)
 	}
-	lines = append(append(lines, make([]string, v.height)...)[:v.height-1], v.footer())
+	lines = append(lines, make([]string, v.height)...)[:v.height]
+	lines[v.height-1] = v.footer()
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, v.width, "…")
 	}

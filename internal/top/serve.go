@@ -94,9 +94,9 @@ func (e *exporter) current() *watch.Report {
 
 // tell logs each change.
 func (e *exporter) tell(trouble string) {
-	switch {
-	case trouble == e.trouble:
-	case trouble == "":
+	switch trouble {
+	case e.trouble:
+	case "":
 		e.log.Info().Msg("watching again")
 	default:
 		e.log.Warn().Msg(trouble)

@@ -3,6 +3,7 @@ package top
 import (
 	"math"
 	"strings"
+	"sync"
 
 	"charm.land/lipgloss/v2"
 )
@@ -20,35 +21,36 @@ const (
 	accent
 	selected
 	focused
+	tones
 )
 
 // A palette says whether text is styled.
 type palette bool
 
+// escapes has what goes before and after text of each tone. Rendering each cell anew would take most of a
+// frame's time.
+var escapes = sync.OnceValue(func() (escapes [tones][2]string) {
+	base := lipgloss.NewStyle()
+	for t, style := range map[tone]lipgloss.Style{
+		quiet:    base.Faint(true),
+		strong:   base.Bold(true),
+		good:     base.Foreground(lipgloss.Green),
+		warning:  base.Foreground(lipgloss.Yellow),
+		alarm:    base.Foreground(lipgloss.Red).Bold(true),
+		accent:   base.Foreground(lipgloss.Cyan).Bold(true),
+		selected: base.Reverse(true),
+		focused:  base.Foreground(lipgloss.Cyan).Bold(true).Reverse(true),
+	} {
+		escapes[t][0], escapes[t][1], _ = strings.Cut(style.Render("x"), "x")
+	}
+	return escapes
+})
+
 func (p palette) paint(t tone, text string) string {
-	if !p || t == plain || text == "" {
+	if !p || text == "" {
 		return text
 	}
-	style := lipgloss.NewStyle()
-	switch t {
-	case quiet:
-		style = style.Faint(true)
-	case strong:
-		style = style.Bold(true)
-	case good:
-		style = style.Foreground(lipgloss.Green)
-	case warning:
-		style = style.Foreground(lipgloss.Yellow)
-	case alarm:
-		style = style.Foreground(lipgloss.Red).Bold(true)
-	case accent:
-		style = style.Foreground(lipgloss.Cyan).Bold(true)
-	case selected:
-		style = style.Reverse(true)
-	case focused:
-		style = style.Foreground(lipgloss.Cyan).Bold(true).Reverse(true)
-	}
-	return style.Render(text)
+	return escapes()[t][0] + text + escapes()[t][1]
 }
 
 // toneOf says how much a share of something limited should worry.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -92,13 +93,13 @@ func newTable[T any](items []T, columns []column[T], order Order) *table {
 		t.rows[i] = make([]cell, len(columns))
 		for j, c := range columns {
 			t.rows[i][j] = c.cell(item)
-			t.natural[j] = max(t.natural[j], ansi.StringWidth(t.rows[i][j].text))
+			t.natural[j] = max(t.natural[j], cellWidth(t.rows[i][j].text))
 		}
 	}
 	for j, c := range columns {
 		t.headings = append(t.headings, c.heading)
 		if t.natural[j] > 0 || c.spare == 0 {
-			t.natural[j] = max(t.natural[j], c.width, ansi.StringWidth(t.title(j)))
+			t.natural[j] = max(t.natural[j], c.width, cellWidth(t.title(j)))
 		}
 	}
 	return t
@@ -191,13 +192,23 @@ func (t *table) line(cells []cell, widths []int, colour palette) string {
 
 func (h *heading) align(c cell, width int, colour palette) string {
 	text := c.text
-	if excess := ansi.StringWidth(text) - width; excess > 0 && h.keepsEnd {
+	if excess := cellWidth(text) - width; excess > 0 && h.keepsEnd {
 		text = ansi.TruncateLeft(text, excess+1, "…")
 	}
-	text = ansi.Truncate(text, width, "…")
-	padding := strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+	if cellWidth(text) > width {
+		text = ansi.Truncate(text, width, "…")
+	}
+	padding := strings.Repeat(" ", max(width-cellWidth(text), 0))
 	if h.numeric {
 		return padding + colour.paint(c.tone, text)
 	}
 	return colour.paint(c.tone, text) + padding
+}
+
+// cellWidth is for text without escapes, nearly all of which is ASCII.
+func cellWidth(text string) int {
+	if utf8.RuneCountInString(text) == len(text) {
+		return len(text)
+	}
+	return ansi.StringWidth(text)
 }

@@ -3,7 +3,6 @@ package inspect_test
 import (
 	"errors"
 	"os"
-	"syscall"
 	"testing"
 
 	"github.com/shmctl/shmctl/internal/testenv"
@@ -166,9 +165,7 @@ func TestCountsTheLossesOfAStockSubscriber(t *testing.T) {
 		writer := testenv.Start(t, peer, "pub", "count=20", "size=100", "hold=1")
 		reader.Expect("matched 1")
 		writer.Expect("matched 1")
-		reader.Signal(syscall.SIGSTOP)
-		var status syscall.WaitStatus
-		must(syscall.Wait4(reader.Pid(), &status, syscall.WUNTRACED, nil))
+		reader.Pause()
 		writer.Say("go")
 		writer.Expect("sent 20")
 

@@ -20,8 +20,6 @@ type task struct {
 	startTime uint64
 }
 
-func (t task) runs() bool { return t.startTime != 0 && procfs.StartTime(t.pid) == t.startTime }
-
 // A pidFinder finds runtimes in this PID namespace. The pid that a process claims may be from another, so
 // it asks the kernel who holds the lock on the runtime's name.
 type pidFinder struct {
@@ -29,6 +27,8 @@ type pidFinder struct {
 	// holders keeps the answers, since reading /proc/locks stalls all file locking for a moment.
 	holders, previous map[lockQuery]task
 	locks             map[string]int
+	// alive has the tasks that were found in this look, and wasAlive in the one before.
+	alive, wasAlive map[task]bool
 }
 
 // A lockQuery differs for a new process with an old name, even if that cannot be seen from here.
@@ -39,10 +39,11 @@ type lockQuery struct {
 
 func (f *pidFinder) identify(runtimes []*runtime) []*Process {
 	f.previous, f.holders, f.locks = f.holders, map[lockQuery]task{}, nil
+	f.wasAlive, f.alive = f.alive, map[task]bool{}
 	processes := make([]*Process, 0, len(runtimes))
 	for _, r := range runtimes {
 		found := r.seen
-		if !found.runs() {
+		if !f.runs(found) {
 			found = f.holder(lockQuery{r.Name, r.Pid})
 		}
 		if r.Visible = found.pid != 0; r.Visible {
@@ -55,6 +56,16 @@ func (f *pidFinder) identify(runtimes []*runtime) []*Process {
 	return processes
 }
 
+// runs spares a task that it knows the reading of /proc, which is most of the cost of a look.
+func (f *pidFinder) runs(t task) bool {
+	if f.wasAlive[t] {
+		f.alive[t] = !errors.Is(unix.Kill(t.pid, 0), unix.ESRCH)
+	} else {
+		f.alive[t] = t.startTime != 0 && procfs.StartTime(t.pid) == t.startTime
+	}
+	return f.alive[t]
+}
+
 // hasLeft needs the daemon's /tmp to tell.
 func (f *pidFinder) hasLeft(name string) bool {
 	_, err := os.Lstat(f.domain.Lock(name))
@@ -63,7 +74,7 @@ func (f *pidFinder) hasLeft(name string) bool {
 
 func (f *pidFinder) holder(query lockQuery) task {
 	found, asked := f.previous[query]
-	if !asked || found.pid != 0 && !found.runs() {
+	if !asked || found.pid != 0 && !f.runs(found) {
 		found = f.lookUp(query.name)
 	}
 	f.holders[query] = found
