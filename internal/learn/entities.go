@@ -27,7 +27,7 @@ func interfaceOf(name watch.Name) (interfaceName string, isAction bool) {
 	return "", false
 }
 
-// listedStreams returns the streams whose endpoints go into the manifest.
+// listedStreams says of each stream that the system uses whether its endpoints go into the manifest.
 func (o *Observation) listedStreams() map[*stream]bool {
 	large := map[string]bool{}
 	for _, s := range o.streams {
@@ -36,9 +36,11 @@ func (o *Observation) listedStreams() map[*stream]bool {
 		}
 	}
 	listed := map[*stream]bool{}
-	for _, s := range o.streams {
-		name, _ := interfaceOf(s.name)
-		listed[s] = !s.name.Builtin() && (name == "" || large[name])
+	for _, p := range o.members() {
+		for key := range p.ends {
+			name, _ := interfaceOf(key.stream.name)
+			listed[key.stream] = !key.stream.name.Builtin() && (name == "" || large[name])
+		}
 	}
 	return listed
 }

@@ -86,6 +86,9 @@ func (m *model) addFamily(root *program, members []*process, entries map[*proces
 	} else if head >= 0 {
 		name = members[head].String()
 	}
+	if root.pid != 0 && root.env.Get(markVariable) != m.Env.Get(markVariable) {
+		name = cmp.Or(root.manifestName(), name)
+	}
 	starter := m.addEntry(name, root)
 	if !root.describe(starter, m.dir, m.Env) {
 		m.remark(starter, "how it is started, as it is another user's or its program is gone; up will not start it")

@@ -94,10 +94,14 @@ func TestLearnPlanUpRunsACommandUnedited(t *testing.T) {
 		peer(t, "pub topic=rt/cloud size=3000000 depth=2")+peer(t, "sub topic=rt/cloud depth=3")+
 		peer(t, "pub topic=rt/map size=200000 depth=4 durability=transient_local reliability=best_effort")+
 		peer(t, "sub topic=rt/map depth=all reliability=best_effort")+
-		peer(t, "pub topic=rt/lazy readers=9")+"wait\n")
+		peer(t, "pub topic=rt/lazy readers=9")+peer(t, "sub topic=rt/goal")+"wait\n")
 	learning := w.start("learn", "--", "./robot.sh")
 	learning.Expect("^got 25 3000000")
 	learning.Expect("^got \\d+ 200000")
+	// A guest, such as a bag that is played, is no part of the system, but shows how large messages get.
+	guest := w.start("exec", "--", testenv.Peer(t, "ddspeer"), "pub", "topic=rt/goal", "size=40000", "count=0", "period=20")
+	learning.Expect("^got 25 40000")
+	guest.Kill()
 	learning.Signal(os.Interrupt)
 	if status := learning.Wait(); status != 0 {
 		t.Fatalf("learn ended with %d", status)
@@ -111,8 +115,8 @@ func TestLearnPlanUpRunsACommandUnedited(t *testing.T) {
 	if want := (qos.Profile{Depth: 4, Durability: qos.TransientLocal, Reliability: qos.BestEffort}); latched.Publishers[0].QoS != want || latched.Subscriptions[0].QoS.History != qos.KeepAll {
 		t.Errorf("/map is wrong in:\n%s", text)
 	}
-	w.contains(text, learn.Marker+"its size, as nothing was published", `command = ["./robot.sh"]`, `rules = { history-keep-all = "warning" }`)
-	w.contains(learning.Output(), "Wrote shm.toml (processes: 6, topics: 3)", "/lazy: its size")
+	w.contains(text, learn.Marker+"its size, as nothing was published", "Seen: messages of 40008 bytes", `command = ["./robot.sh"]`, `rules = { history-keep-all = "warning" }`)
+	w.contains(learning.Output(), "Wrote shm.toml (processes: 7, topics: 4)", "did not start them: ddspeer", "/lazy: its size")
 
 	w.contains(w.run(0, "plan"), "/cloud")
 	up := w.start("up")
@@ -121,6 +125,12 @@ func TestLearnPlanUpRunsACommandUnedited(t *testing.T) {
 	w.contains(w.run(0, "learn", "--duration", "1s"), "shm.toml already covers all that was seen")
 	up.Signal(os.Interrupt)
 	up.Wait()
+	// With a manifest the command runs on its pools, and on more for what is new.
+	w.write("robot.sh", "#!/bin/sh\n"+peer(t, "pub topic=rt/huge size=7000000")+peer(t, "sub topic=rt/huge depth=1")+"wait\n")
+	learning = w.start("learn", "--dry-run", "--", "./robot.sh")
+	learning.Expect("^got 5 7000000")
+	learning.Signal(os.Interrupt)
+	learning.Expect("added the topic /huge")
 	if _, again := w.manifest(); again != text {
 		t.Errorf("a second run changed the manifest to:\n%s", again)
 	}

@@ -3,6 +3,7 @@ package learn
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/internal/finding"
@@ -76,6 +77,15 @@ func (o *Observation) warnings() []string {
 	warnings := []string{}
 	for _, size := range o.dry {
 		warnings = append(warnings, fmt.Sprintf("the pool of %s ran out of chunks, so the system may not have done all it does; learn again with this manifest", config.FormatSize(uint64(size))))
+	}
+	var guests []string
+	for _, p := range o.processes {
+		if p.guest && !p.program.isTool() && len(p.ends) > 0 {
+			guests = append(guests, p.String())
+		}
+	}
+	if len(guests) > 0 {
+		warnings = append(warnings, "left out, as the command did not start them: "+strings.Join(guests, ", "))
 	}
 	if o.discovery.Problem != "" {
 		warnings = append(warnings, "endpoints on the network are left out: "+o.discovery.Problem)

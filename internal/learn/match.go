@@ -2,12 +2,14 @@ package learn
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/internal/roslaunch"
+	"github.com/shmctl/shmctl/internal/terminal"
 )
 
 // matchProcesses finds the user's entry for each of the model's, however it was renamed or rewritten.
@@ -30,6 +32,15 @@ func (u *update) matchProcesses() map[*config.Process]*config.Process {
 	for _, p := range pairs {
 		if matches[p.seen] == nil && !taken[p.have] {
 			matches[p.seen], taken[p.have] = p.have, true
+		}
+	}
+	// Another launch file with the same nodes stands for the user's: up must not start both.
+	for _, member := range u.Processes {
+		starter, have := u.starters[member], matches[member]
+		if starter != nil && matches[starter] == nil && have != nil && have.LaunchedBy != nil && !taken[have.LaunchedBy] {
+			matches[starter], taken[have.LaunchedBy] = have.LaunchedBy, true
+			u.result.Warnings = append(u.result.Warnings, fmt.Sprintf("%s: this ran as %s; the manifest keeps its own way to start it",
+				have.LaunchedBy.Location(), terminal.Command(starter.Command...)))
 		}
 	}
 	return matches

@@ -53,8 +53,7 @@ func (o *Observation) model(options Options, dir string, interfaces []string) (*
 		names: map[string]bool{"roudi": true, "shmctl": true},
 	}
 	m.addTopics()
-	processes := slices.DeleteFunc(slices.Clone(o.processes), func(p *process) bool { return len(p.ends) == 0 })
-	slices.SortStableFunc(processes, func(a, b *process) int { return cmp.Compare(a.String(), b.String()) })
+	processes := o.members()
 	m.chooseTopicQoS(processes)
 	entries := m.addProcesses(processes)
 	for _, p := range processes {

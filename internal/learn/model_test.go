@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -195,6 +196,26 @@ command = ["ros2", "run", "audio", "mic", "--loud"]
 	for seen, name := range want {
 		if have := matches[seen]; (have == nil) != (name == "") || have != nil && have.Name != name {
 			t.Errorf("%q is taken for %+v, not %q", seen.Name, have, name)
+		}
+	}
+}
+
+func BenchmarkManifest(b *testing.B) {
+	for _, processes := range []int{20, 200} {
+		s := newScene()
+		for i := range processes {
+			p := s.party(fmt.Sprint("node", i))
+			for j := range 10 {
+				s.connect(p, qos.Writer, rosname.Channel{Name: fmt.Sprintf("/node%d/out%d", i, j), Type: "sensor_msgs/msg/Image"}, qos.Default(), uint32(1000*(i+j+1)))
+				s.connect(p, qos.Reader, rosname.Channel{Name: fmt.Sprintf("/node%d/out%d", (i+1)%processes, j), Type: "sensor_msgs/msg/Image"}, qos.Default(), 0)
+			}
+		}
+		for name, existing := range map[string]*config.System{"write": nil, "update": s.manifest(b, nil).System} {
+			b.Run(fmt.Sprint(name, "/", 10*processes, "_topics"), func(b *testing.B) {
+				for b.Loop() {
+					s.manifest(b, existing)
+				}
+			})
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shmctl/shmctl/ddsbridge/qos"
@@ -46,8 +48,11 @@ type identity struct {
 type process struct {
 	// program is nil if /proc does not show the process.
 	program *program
-	// name is its main node, or else its runtime unless that is Cyclone's.
-	name   string
+	// name is its main node, or else its runtime unless that is Cyclone's, when it had the most endpoints.
+	name string
+	most int
+	// guest marks a tool, or what Command did not start. It is left out, but the sizes that it sends count.
+	guest  bool
 	shared bool
 	ends   map[endKey]*endGroup
 }
@@ -112,8 +117,13 @@ func (o *Observation) outlasts(err error, changingFor time.Duration) bool {
 }
 
 // Empty reports whether no process was seen.
-func (o *Observation) Empty() bool {
-	return !slices.ContainsFunc(o.processes, func(p *process) bool { return len(p.ends) > 0 })
+func (o *Observation) Empty() bool { return len(o.members()) == 0 }
+
+// members returns the processes of the system, by name.
+func (o *Observation) members() []*process {
+	members := slices.DeleteFunc(slices.Clone(o.processes), func(p *process) bool { return p.guest || len(p.ends) == 0 })
+	slices.SortStableFunc(members, func(a, b *process) int { return cmp.Compare(a.String(), b.String()) })
+	return members
 }
 
 func (o *Observation) add(sight *watch.Sight) {
@@ -149,7 +159,7 @@ func (o *Observation) add(sight *watch.Sight) {
 	}
 }
 
-// identify returns the parties of each process. It leaves out other machines' and passing tools.
+// identify returns the parties of each process. It leaves out other machines'.
 func (o *Observation) identify(parties []*watch.Party) map[*process][]*watch.Party {
 	before := o.running
 	o.running = map[identity]*process{}
@@ -175,7 +185,6 @@ func (o *Observation) identify(parties []*watch.Party) map[*process][]*watch.Par
 			recognise(party, o.running)
 		}
 	}
-	delete(found, nil)
 	return found
 }
 
@@ -190,15 +199,13 @@ func identitiesOf(party *watch.Party) (identities []identity) {
 	return identities
 }
 
-// admit returns nil for a tool, and an earlier process for one that was started again.
+// admit returns an earlier process for one that was started again.
 func (o *Observation) admit(party *watch.Party, running map[*process][]*watch.Party) *process {
 	p := &process{ends: map[endKey]*endGroup{}}
 	if party.Visible {
 		p.program = readProgram(party.Pid)
 	}
-	if p.program != nil && p.program.isTool() {
-		return nil
-	}
+	p.guest = p.program != nil && (p.program.isTool() || o.Command != nil && !p.program.ours)
 	for _, earlier := range o.processes {
 		if running[earlier] == nil && (p.program.sameAs(earlier.program) || p.program == nil && earlier.name == party.Runtime) {
 			earlier.program = cmp.Or(p.program, earlier.program)
@@ -210,10 +217,11 @@ func (o *Observation) admit(party *watch.Party, running map[*process][]*watch.Pa
 }
 
 func (o *Observation) addParty(p *process, party *watch.Party, pools []*inspect.Pool, groups map[endKey]*endGroup) {
-	if node := party.MainNode(); node != "" {
-		p.name = node
-	} else if !party.Cyclone && !party.SpeaksDDS() {
-		p.name = cmp.Or(p.name, party.Runtime)
+	if len(party.Ends) >= p.most {
+		p.most, p.name = len(party.Ends), cmp.Or(party.MainNode(), p.name)
+	}
+	if p.name == "" && !party.Cyclone && !party.SpeaksDDS() {
+		p.name = party.Runtime
 	}
 	p.shared = p.shared || party.Runtime != ""
 	for _, e := range party.Ends {
@@ -289,5 +297,7 @@ func (p *process) String() string {
 	if p.program == nil {
 		return cmp.Or(p.name, "process")
 	}
-	return cmp.Or(p.name, watch.ProgramName(p.program.args))
+	// Programs make a runtime name unique with their pid.
+	name := strings.TrimRight(strings.TrimSuffix(p.name, strconv.Itoa(p.program.pid)), "-_.")
+	return cmp.Or(name, watch.ProgramName(p.program.args))
 }

@@ -32,7 +32,7 @@ type evidence struct {
 // planner's allowance.
 func (m *model) addTopics() {
 	allowances := m.Plan.Builtin
-	streams := slices.SortedFunc(maps.Values(m.streams), func(a, b *stream) int {
+	streams := slices.SortedFunc(maps.Keys(m.listed), func(a, b *stream) int {
 		return cmp.Or(cmp.Compare(a.manifestName(), b.manifestName()), cmp.Compare(a.name.Type, b.name.Type), cmp.Compare(a.cut.Name, b.cut.Name))
 	})
 	byName := map[string]*config.Topic{}
