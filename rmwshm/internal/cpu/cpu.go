@@ -29,5 +29,8 @@ func Fetch(lines *Lines)
 // Own starts to fetch one line for writing.
 func Own(line Line)
 
+// OwnAll is Own for four lines.
+func OwnAll(a, b, c, d Line) { Fetch(&Lines{Write: [...]Line{a, b, c, d}, Read: [...]Line{a, a, a}}) }
+
 // Goroutine returns a number that no other running goroutine has.
 func Goroutine() uintptr

@@ -9,13 +9,13 @@ TEXT ·Pause(SB), NOSPLIT, $0-0
 
 TEXT ·Fetch(SB), NOSPLIT, $0-8
 	MOVD lines+0(FP), R1
-	READ(32)
-	READ(40)
-	READ(48)
 	WRITE(0)
 	WRITE(8)
 	WRITE(16)
 	WRITE(24)
+	READ(32)
+	READ(40)
+	READ(48)
 	RET
 
 TEXT ·Own(SB), NOSPLIT, $0-8

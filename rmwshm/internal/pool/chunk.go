@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 	"github.com/shmctl/shmctl/rmwshm/limits"
@@ -81,6 +82,9 @@ func (s *Space) Chunk(record *layout.Record) (Chunk, error) {
 
 // Get takes a chunk from p, one of the segment's pools, and gives it a record with one owner.
 func (s *Space) Get(segment *Segment, p *Pool) (Ref, *layout.Record) {
+	chunk, itsRecord := p.top(), segment.Records.top()
+	cpu.OwnAll(cpu.LineOf(&p.links[chunk]), cpu.LineOf(&segment.Records.links[itsRecord]),
+		s.line(p.Memory.Segment, p.Offset(chunk)), s.line(layout.ManagementID, segment.Records.Offset(itsRecord)))
 	index, ok := p.Get()
 	if !ok {
 		return layout.Null, nil
@@ -139,10 +143,18 @@ func (s *Space) free(ref Ref, record *layout.Record) {
 	}
 	chunkIndex, isChunk := chunks.Index(header)
 	recordIndex, isRecord := records.Index(RecordPointer(ref))
+	if !isChunk || !isRecord {
+		return
+	}
+	cpu.OwnAll(records.Line(), chunks.Line(), cpu.LineOf(&records.links[recordIndex]), cpu.LineOf(&chunks.links[chunkIndex]))
 	// The record goes first. Stock does the reverse, and can then find a chunk with no record left.
-	if isChunk && isRecord && records.Put(recordIndex) {
+	if records.Put(recordIndex) {
 		chunks.Put(chunkIndex)
 	}
+}
+
+func (s *Space) line(segment, offset uint64) cpu.Line {
+	return cpu.LineOf(unsafe.SliceData(s.region(segment))) + cpu.Line(offset)
 }
 
 func (s *Space) poolsOf(record *layout.Record) (chunks, records *Pool) {

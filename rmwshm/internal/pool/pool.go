@@ -4,6 +4,7 @@ package pool
 import (
 	"sync/atomic"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 )
@@ -96,6 +97,12 @@ func (p *Pool) Put(index uint32) bool {
 	p.shared.Used.Add(^uint32(0))
 	return true
 }
+
+// Line returns the cache line that every Get and Put writes.
+func (p *Pool) Line() cpu.Line { return cpu.LineOf(&p.shared.Head) }
+
+// top returns the block that Get is likely to take.
+func (p *Pool) top() uint32 { return min(uint32(p.shared.Head.Load()), p.Count-1) }
 
 // Usage returns how many blocks are out, and the fewest that were ever free.
 func (p *Pool) Usage() (used, leastFree uint32) {

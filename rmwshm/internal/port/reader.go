@@ -13,7 +13,8 @@ import (
 type Reader struct {
 	*Receiver
 	hand
-	popped uint64
+	popped   uint64
+	previous *layout.Record
 	// Next is what the next Take will touch.
 	Next cpu.Lines
 }
@@ -62,6 +63,10 @@ func (r *Reader) take() (Ticket, pool.Chunk, error) {
 func (r *Reader) guess(record *layout.Record, chunk pool.Chunk) {
 	read, write := &r.Next.Read, &r.Next.Write
 	read[0], write[0], write[1] = r.Queue.PopLines()
+	if record != r.previous { // fetching a chunk that is not ours would hold its sender up
+		r.previous, read[1], read[2], write[2], write[3] = record, read[0], read[0], write[1], write[1]
+		return
+	}
 	read[1] = cpu.LineOf(chunk.Header)
 	read[2] = read[1] + cpu.Line(chunk.Header.PayloadOffset)
 	write[2] = cpu.LineOf(&record.References)

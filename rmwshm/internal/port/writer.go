@@ -34,6 +34,7 @@ type Writer struct {
 	reserved  []uint64    // their slots, during a SendToAllOrNone
 	loans     []loan      // by slot of the used list
 	latest    loan
+	source    *pool.Pool // of the last loan, or nil if that reused a chunk
 	emptyPool map[*pool.Pool]error
 }
 
@@ -75,7 +76,7 @@ func (w *Writer) Loan(size uint64) (Ticket, pool.Chunk, error) {
 	w.step()
 	ref, next := w.last[0], &w.latest
 	if ref != layout.Null && next.record != nil && size+w.overhead <= uint64(next.chunkSize) && atomic.LoadUint64(&next.record.References) == 1 {
-		w.last[0] = layout.Null
+		w.last[0], w.source = layout.Null, nil
 	} else {
 		var err error
 		next = new(loan)
@@ -106,6 +107,7 @@ func (w *Writer) allocate(size uint64, into *loan) (pool.Ref, error) {
 		}
 		return 0, w.emptyPool[p]
 	}
+	w.source = p
 	into.record, into.header, into.chunkSize = record, w.space.Header(record.Header), p.BlockSize
 	return ref, nil
 }
@@ -180,6 +182,9 @@ func (w *Writer) guess() {
 	read, write := &w.Next.Read, &w.Next.Write
 	write[0], write[1] = cpu.LineOf(&w.latest.record.References), cpu.LineOf(w.latest.header)
 	write[2] = write[1] + cpu.Line(w.overhead)
+	if w.source != nil { // readers are behind, so leave them the chunk
+		write[1], write[2] = w.source.Line(), w.segment.Records.Line()
+	}
 	if len(w.receivers) > 0 {
 		write[3], read[0], read[1] = w.receivers[0].Queue.PushLines()
 		read[2] = read[1]
