@@ -2,7 +2,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # The real programs that the tests run against.
-PEERS := g++ iproute2 iceoryx libiceoryx-binding-c-dev libiceoryx-posh-dev cyclonedds-dev cyclonedds-tools
+PEERS := g++ iproute2 nftables iceoryx libiceoryx-binding-c-dev libiceoryx-posh-dev cyclonedds-dev cyclonedds-tools
 PEERS += $(if $(filter aarch64,$(shell uname -m)),,g++-aarch64-linux-gnu)
 
 # Debian's arm64 iceoryx is unpacked here, not installed, so that the machine's own packages stay as they are.

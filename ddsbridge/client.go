@@ -67,10 +67,14 @@ func (c *Client[Req, Res]) WaitForService(ctx context.Context) error {
 }
 
 // Call waits for a server, sends the request and waits for the response. It fails with [ErrServerGone]
-// if no server is left. A server that is overrun drops requests without notice, so give ctx a deadline.
+// if no server is left. As everywhere in ROS, a full history drops requests and responses without
+// notice, so give ctx a deadline.
 func (c *Client[Req, Res]) Call(ctx context.Context, request *Req) (*Res, error) {
+	lost := c.duplex.in.lost()
 	response, err := c.call(ctx, request)
-	if err != nil {
+	if err != nil && ctx.Err() != nil && c.duplex.in.lost() > lost {
+		return nil, fmt.Errorf("call %s: %w; responses to other clients may have pushed out this one, so raise the depth", c.Name(), err)
+	} else if err != nil {
 		return nil, fmt.Errorf("call %s: %w", c.Name(), err)
 	}
 	return response, nil

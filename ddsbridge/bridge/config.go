@@ -64,6 +64,11 @@ func Load(path string) (Config, error) {
 // Parse reads a configuration from TOML.
 func Parse(text []byte) (c Config, err error) {
 	read, err := toml.Decode(string(text), &c)
+	for _, table := range []string{"export", "import"} {
+		if read.Type(table) == "Hash" {
+			return c, fmt.Errorf("write [[%s]] with two brackets, once for each service", table)
+		}
+	}
 	if err != nil {
 		return c, errors.New(strings.TrimPrefix(err.Error(), "toml: "))
 	}
