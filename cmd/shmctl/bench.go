@@ -57,6 +57,7 @@ compiler are installed.`,
 	cmd.AddCommand(
 		newPeerCommand("ping poll|wait SIZE ROUNDS", "Send rounds to an echo under the running RouDi, and print the one-way time", true),
 		newPeerCommand("echo poll|wait", "Answer a ping under the running RouDi", false),
+		newBenchROSCommand(),
 	)
 	return cmd
 }
