@@ -23,6 +23,7 @@ var (
 // lines below it, where "..." stands for any text.
 func TestManualExamples(t *testing.T) {
 	for _, page := range []string{
+		"bridge.md",
 		"configuration.md",
 		"manifest.md",
 		"planning.md",
