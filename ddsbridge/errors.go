@@ -19,8 +19,8 @@ var (
 	ErrNoSample = rmwshm.ErrNoSample
 	// ErrReleased says that a loan or sample was used after its end.
 	ErrReleased = rmwshm.ErrReleased
-	// ErrNotPOD says that a type with strings or sequences cannot be loaned.
-	ErrNotPOD = errors.New("only a type without strings and sequences can be loaned")
+	// ErrNotPOD says that a dynamic message, or a type with strings or sequences, cannot be loaned.
+	ErrNotPOD = errors.New("only a generated type without strings and sequences can be loaned")
 	// ErrServerGone says that a service's server went without answering.
 	ErrServerGone = errors.New("the server has gone")
 )

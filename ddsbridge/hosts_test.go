@@ -85,6 +85,19 @@ func TestLatchedMessagesSurviveAnExpiredLease(t *testing.T) {
 	expectPeerGot(t, remote, 7, 7)
 }
 
+func TestCloseReturnsWhenTheInterfaceHasGone(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	twoHosts(t)
+	node := must(NewNode(patient(t), "go"))
+	here.IP(t, "link delete net0")
+	closed := make(chan error, 1)
+	go func() { closed <- node.Close() }()
+	testenv.Eventually(t, "Close returns", func() bool { return len(closed) > 0 })
+	check(t, <-closed)
+}
+
 func TestLocalhostOnlyKeepsOffTheCable(t *testing.T) {
 	if !isolated(t) {
 		return

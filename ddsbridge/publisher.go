@@ -2,9 +2,7 @@ package ddsbridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/shmctl/shmctl/ddsbridge/cdr"
 	"github.com/shmctl/shmctl/ddsbridge/cdr/dynamic"
@@ -65,26 +63,6 @@ func (p *Publisher[T]) Publish(message *T) error {
 	return p.writer.send(m, p.codec.CSize, func(raw []byte) error { return p.codec.writeRaw(message, raw) })
 }
 
-// Loan borrows a POD message to fill in place. It is not cleared, so set every field. A publisher
-// without shared memory lends ordinary memory.
-func (p *Publisher[T]) Loan() (Loan[T], error) {
-	if p.codec.inPlace == nil {
-		return Loan[T]{}, fmt.Errorf("%s: %w", p.codec.Name, ErrNotPOD)
-	}
-	if p.writer.shm == nil {
-		return Loan[T]{publisher: p, value: new(T), ended: new(atomic.Bool)}, nil
-	}
-	chunk, err := p.writer.loan(p.codec.CSize)
-	if err != nil {
-		return Loan[T]{}, err
-	}
-	value, err := p.codec.inPlace(chunk.Payload())
-	if err != nil {
-		return Loan[T]{}, errors.Join(err, chunk.Discard())
-	}
-	return Loan[T]{publisher: p, value: value, chunk: chunk}, nil
-}
-
 // Subscriptions returns how many subscriptions are matched, by the way that they are reached.
 func (p *Publisher[T]) Subscriptions() (sharedMemory, network int) {
 	list := p.writer.readers()
@@ -105,37 +83,3 @@ func (p *Publisher[T]) AssertLiveliness() error { return closedAsOurs(p.writer.d
 
 // Close removes the publisher, its latched messages and its open loans.
 func (p *Publisher[T]) Close() error { return p.node.remove(p.writer.dds.GUID) }
-
-// A Loan is a message to fill in place. Publish ends it, even when it fails, as does Discard.
-type Loan[T any] struct {
-	publisher *Publisher[T]
-	value     *T
-	// A loan is either a chunk, or ordinary memory with a flag.
-	chunk chunkLoan
-	ended *atomic.Bool
-}
-
-// Value returns the message.
-func (l Loan[T]) Value() *T { return l.value }
-
-// Publish sends the message.
-func (l Loan[T]) Publish() error {
-	switch {
-	case l.publisher == nil || l.ended != nil && l.ended.Swap(true):
-		return ErrReleased
-	case l.ended != nil:
-		return l.publisher.Publish(l.value)
-	}
-	return l.publisher.writer.sendLoan(l.chunk, l.publisher.codec.message(l.value))
-}
-
-// Discard gives the message back unsent.
-func (l Loan[T]) Discard() error {
-	if l.ended == nil {
-		return l.chunk.Discard()
-	}
-	if l.ended.Swap(true) {
-		return ErrReleased
-	}
-	return nil
-}

@@ -98,6 +98,34 @@ func TestPixelsAreViewedInTheChunkAndReceiveCopies(t *testing.T) {
 	testenv.Eventually(t, "every chunk is back", func() bool { return usedChunks(t, 1100000) == 0 })
 }
 
+func TestAnEndedLoanTouchesNothing(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	startDaemon(t, testenv.Ours)
+	for _, profile := range []qos.Profile{keepLast(10), keepAll} {
+		pub, sub := pair[geometry_msgs.Twist](t, profile)
+		published, discarded := must(pub.Loan()), must(pub.Loan())
+		check(t, discarded.Discard())
+		check(t, published.Publish())
+		between := time.Now()
+		for _, err := range []error{published.Publish(), published.Discard(), discarded.Publish(), Loan[plain]{}.Publish()} {
+			if !errors.Is(err, ErrReleased) {
+				t.Errorf("got %v, want ErrReleased", err)
+			}
+		}
+		if must(sub.Take(patient(t))).Timestamp().After(between) {
+			t.Error("a second Publish has stamped the chunk again")
+		}
+		expectSilence(t, sub)
+		open := must(pub.Loan())
+		check(t, sub.node.Close())
+		if err := open.Publish(); !errors.Is(err, ErrClosed) {
+			t.Errorf("got %v, want ErrClosed", err)
+		}
+	}
+}
+
 func TestHistoryAndLifespan(t *testing.T) {
 	if !isolated(t) {
 		return

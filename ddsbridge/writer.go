@@ -28,6 +28,8 @@ type writer struct {
 	audience  audience
 	lastChunk atomic.Int64 // when it was sent
 	closed    atomic.Bool
+	// filling is read-locked while we write to a chunk, which closing the port would give to others.
+	filling sync.RWMutex
 }
 
 type chunkLoan = rmwshm.Loan[rmwshm.Bytes]
@@ -63,38 +65,13 @@ func (w *writer) ways() (inChunk, throughCyclone bool) {
 }
 
 // send serializes m. If the message is POD, fill is not nil and writes its C struct of size bytes.
-func (w *writer) send(m cdr.Message, size int, fill func(raw []byte) error) (err error) {
-	if w.closed.Load() {
-		return ErrClosed
-	}
-	state := uint32(stateRaw)
-	if fill == nil {
-		if size, err = cdr.Size(m); err != nil {
-			return err
-		}
-		state = stateSerialized
-	}
+func (w *writer) send(m cdr.Message, size int, fill func(raw []byte) error) error {
 	now := time.Now().UnixNano()
 	inChunk, throughCyclone := w.ways()
 	if inChunk {
-		loan, err := w.loan(size)
-		if err != nil {
+		if err := w.sendChunk(m, size, fill, now); err != nil || !throughCyclone {
 			return err
 		}
-		if fill != nil {
-			err = fill(loan.Payload())
-		} else {
-			_, err = cdr.Encode(loan.Payload(), m)
-		}
-		if err != nil {
-			return errors.Join(err, loan.Discard())
-		}
-		if err := w.publishChunk(loan, state, now); err != nil {
-			return err
-		}
-	}
-	if !throughCyclone {
-		return nil
 	}
 	buffer, err := serialize(m)
 	if err != nil {
@@ -103,17 +80,44 @@ func (w *writer) send(m cdr.Message, size int, fill func(raw []byte) error) (err
 	return w.forward(buffer, now)
 }
 
-// sendLoan sends the POD message m, which lies in the loan.
-func (w *writer) sendLoan(loan chunkLoan, m cdr.Message) error {
-	now := time.Now().UnixNano()
-	if !w.latched && w.readers().onNetwork == 0 {
-		return w.publishChunk(loan, stateRaw, now)
+func (w *writer) sendChunk(m cdr.Message, size int, fill func(raw []byte) error, now int64) (err error) {
+	state := uint32(stateRaw)
+	if fill == nil {
+		if size, err = cdr.Size(m); err != nil {
+			return err
+		}
+		state = stateSerialized
 	}
-	buffer, err := serialize(m) // while the chunk is still ours
+	w.filling.RLock()
+	defer w.filling.RUnlock()
+	loan, err := w.loan(size)
+	if err != nil {
+		return err
+	}
+	if fill != nil {
+		err = fill(loan.Payload())
+	} else {
+		_, err = cdr.Encode(loan.Payload(), m)
+	}
 	if err != nil {
 		return errors.Join(err, loan.Discard())
 	}
-	if err := w.publishChunk(loan, stateRaw, now); err != nil {
+	return w.publishChunk(loan, state, now)
+}
+
+// sendLoan sends the POD message m, which lies in the loan.
+func (w *writer) sendLoan(loan chunkLoan, m cdr.Message) (err error) {
+	now := time.Now().UnixNano()
+	var buffer *[]byte
+	if _, throughCyclone := w.ways(); throughCyclone {
+		if buffer, err = serialize(m); err != nil { // while the chunk is still ours
+			return errors.Join(err, loan.Discard())
+		}
+	}
+	w.filling.RLock()
+	err = w.publishChunk(loan, stateRaw, now)
+	w.filling.RUnlock()
+	if err != nil || buffer == nil {
 		return err
 	}
 	return w.forward(buffer, now)
@@ -128,6 +132,9 @@ func (w *writer) loan(size int) (chunkLoan, error) {
 }
 
 func (w *writer) publishChunk(loan chunkLoan, state uint32, now int64) error {
+	if w.closed.Load() {
+		return ErrClosed
+	}
 	header, err := rmwshm.View[chunkHeader](loan.UserHeader())
 	if err != nil {
 		return err
@@ -166,6 +173,8 @@ func (w *writer) close() error {
 	}
 	time.Sleep(min(chunkLinger, chunkLinger-time.Since(time.Unix(0, w.lastChunk.Load()))))
 	w.dds.Close()
+	w.filling.Lock()
+	defer w.filling.Unlock()
 	return w.closePort()
 }
 

@@ -85,9 +85,13 @@ func Read(domain uint32) (*Choice, error) {
 	return c, nil
 }
 
+// oneReceiver is a default that the user's configuration can override. Cyclone stops its extra receive
+// threads by sending them a packet, so with them it cannot be closed once the interface has gone.
+const oneReceiver = `<Internal><MultipleReceiveThreads>false</MultipleReceiveThreads></Internal>,`
+
 // Network returns the settings without shared memory.
 func (c *Choice) Network() ddsc.Settings {
-	return ddsc.Settings{Domain: c.domain, Config: localhost() + c.network}
+	return ddsc.Settings{Domain: c.domain, Config: oneReceiver + localhost() + c.network}
 }
 
 // SharedMemory returns the settings with shared memory. If uncured is not empty, it says why they send
@@ -98,7 +102,7 @@ func (c *Choice) SharedMemory() (settings ddsc.Settings, uncured string, err err
 		return settings, "", err
 	}
 	private, err := privateAddress()
-	return ddsc.Settings{Domain: c.domain, Config: localhost() + on.Value + private, SharedMemory: true}, on.Uncured, err
+	return ddsc.Settings{Domain: c.domain, Config: oneReceiver + localhost() + on.Value + private, SharedMemory: true}, on.Uncured, err
 }
 
 // localhost returns what the RMW puts in front of the configuration for ROS_LOCALHOST_ONLY. After Humble
