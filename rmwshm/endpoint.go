@@ -163,13 +163,10 @@ func (e *endpoint) close() error {
 
 func (e *endpoint) end(cause error) {
 	e.mu.Lock()
-	first := e.failure.CompareAndSwap(nil, &cause)
+	e.failure.CompareAndSwap(nil, &cause)
 	e.mu.Unlock()
-	if first {
-		e.stopWaiting()
-	}
 	// Whoever comes second waits here, so that the runtime never unmaps under a sleeper.
-	e.turn.take()
+	e.turn.takeFromSleeper(e.stopWaiting)
 	defer e.turn.give()
 	if !e.ended {
 		e.ended = true

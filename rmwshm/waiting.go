@@ -72,8 +72,20 @@ type turn chan struct{}
 
 func newTurn() turn { return make(turn, 1) }
 
-func (t turn) take() { t <- struct{}{} }
 func (t turn) give() { <-t }
+
+// takeFromSleeper calls wake until it has the turn. Once may not do: after an eviction the sleeper's
+// condition can be another process's, which drains it.
+func (t turn) takeFromSleeper(wake func()) {
+	for {
+		wake()
+		select {
+		case t <- struct{}{}:
+			return
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
 
 func (t turn) takeOrGiveUp(ctx context.Context) error {
 	select {

@@ -182,10 +182,8 @@ func (w *WaitSet) Close() error {
 }
 
 func (w *WaitSet) end(cause error) {
-	if w.failure.CompareAndSwap(nil, &cause) {
-		w.sleeper.wake()
-	}
-	w.turn.take()
+	w.failure.CompareAndSwap(nil, &cause)
+	w.turn.takeFromSleeper(w.sleeper.wake)
 	defer w.turn.give()
 	if !w.ended {
 		w.ended = true
