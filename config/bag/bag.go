@@ -98,9 +98,9 @@ type reader struct {
 	warnings      []string
 	decompressors decompressors
 
-	file        storageFile
-	progress    Progress
-	done, total int64
+	file                  storageFile
+	progress              Progress
+	done, reported, total int64
 }
 
 func newReader(progress Progress) *reader {
@@ -120,7 +120,8 @@ func (r *reader) define(typeName, encoding, text string) {
 
 func (r *reader) report(inFile int64) {
 	if r.progress != nil {
-		r.progress(r.done+min(inFile, r.file.size), r.total)
+		r.reported = max(r.reported, r.done+min(inFile, r.file.size)) // A database is not read in order.
+		r.progress(r.reported, r.total)
 	}
 }
 
@@ -178,7 +179,7 @@ func (r *reader) readFile(ctx context.Context) error {
 	case bytes.HasPrefix(head, sqliteMagic) && compressed:
 		return r.readCompressedSQLite(ctx, in)
 	case bytes.HasPrefix(head, sqliteMagic):
-		return r.readSQLite(ctx, r.file.path, r.report)
+		return r.readSQLite(ctx, source)
 	case bytes.HasPrefix(head, ros1Magic):
 		return errors.New("this is a ROS 1 bag: convert it to rosbag2 first")
 	case len(head) == 0 && endedEarly(err):

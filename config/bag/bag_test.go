@@ -104,7 +104,7 @@ func mcapForm(options mcapOptions) func(testing.TB, script, string) string {
 }
 
 func TestEveryFormWholeAndCutShort(t *testing.T) {
-	const count = batchRows + 1000
+	const count = 5000
 	s := mixed(count)
 	for name, write := range forms {
 		t.Run(name, func(t *testing.T) {
@@ -199,13 +199,15 @@ func TestSplitRecording(t *testing.T) {
 }
 
 func TestMessagesStillInTheWriteAheadLog(t *testing.T) {
-	s, path := mixed(50), t.TempDir()+"/a.db3"
-	db, err := sql.Open("sqlite3", path+"?_journal=WAL")
-	must(t, err)
-	defer db.Close()
-	s.insert(t, db)
-	if got, _ := summary(read(t, path)); got != s.expected(50) {
-		t.Errorf("got\n%swant\n%s", got, s.expected(50))
+	for _, compression := range []string{"", "zstd", "zstd-stream"} {
+		s, path := mixed(50), t.TempDir()+"/a.db3"
+		db, err := sql.Open("sqlite3", path+"?_journal=WAL")
+		must(t, err)
+		s.compressed(t, compression).insert(t, db)
+		if got, _ := summary(read(t, path)); got != s.expected(50) {
+			t.Errorf("compression %q: got\n%swant\n%s", compression, got, s.expected(50))
+		}
+		must(t, db.Close())
 	}
 }
 
@@ -234,10 +236,9 @@ func TestDamageIsAnErrorThatNamesThePlace(t *testing.T) {
 	}
 	overwrite := func(data []byte) { copy(data[len(data)/2:], bytes.Repeat([]byte{0xfe}, 9)) }
 	finished := func(records []byte) []byte { return slices.Concat(mcapMagic, records, mcapMagic) }
-	other, err := sql.Open("sqlite3", folder+"/other.db3")
-	must(t, err)
-	_, err = other.Exec("CREATE TABLE topics(id); CREATE VIEW messages AS SELECT 1")
-	must(t, errors.Join(err, other.Close()))
+	execute(t, folder+"/other.db3", "CREATE TABLE topics(id); CREATE VIEW messages AS SELECT 1")
+	renamed := mixed(1).writeSQLite(t, folder+"/renamed.db3")
+	execute(t, renamed, "ALTER TABLE messages RENAME data TO text")
 
 	for _, test := range []struct {
 		want string
@@ -251,6 +252,7 @@ func TestDamageIsAnErrorThatNamesThePlace(t *testing.T) {
 		{`compression "brotli" is unknown`, finished(record(nil, opChunk, [28]byte{}, "brotli", uint64(0)))},
 		{"damaged after 0 messages", contents(s.writeSQLite(t, folder+"/d"), func(data []byte) { clear(data[2*4096 : 3*4096]) })},
 		{"lacks rosbag2's tables", contents(folder+"/other.db3", func([]byte) {})},
+		{"lacks rosbag2's columns", contents(renamed, func([]byte) {})},
 		{"ROS 1 bag", []byte("#ROSBAG V2.0\n")},
 		{"neither an MCAP file nor", []byte("hello")},
 	} {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 var bagSize = flag.Int("bag-mib", 256, "the MiB of messages in each recording that BenchmarkRead writes")
@@ -35,7 +37,7 @@ func workload(sizes ...int) script {
 }
 
 // BenchmarkRead reports x-plain: how many times as fast Read is as reading the file from the page cache
-// and undoing its compression, in turns.
+// and undoing its compression, in turns and in CPU time.
 func BenchmarkRead(b *testing.B) {
 	for _, load := range []struct {
 		name  string
@@ -56,12 +58,12 @@ func BenchmarkRead(b *testing.B) {
 				}
 				var ours, plain time.Duration
 				for b.Loop() {
-					start := time.Now()
+					start := cpuTime(b)
 					read(b, path)
-					middle := time.Now()
+					middle := cpuTime(b)
 					readPlainly(b, path, form)
 					unpack(b, frames)
-					ours, plain = ours+middle.Sub(start), plain+time.Since(middle)
+					ours, plain = ours+middle-start, plain+cpuTime(b)-middle
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(plain.Seconds()/ours.Seconds(), "x-plain")
@@ -120,4 +122,10 @@ func unpack(b *testing.B, frames [][]byte) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var now unix.Timespec
+	must(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now))
+	return time.Duration(now.Nano())
 }

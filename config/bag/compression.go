@@ -38,8 +38,6 @@ func (d *decompressors) close() {
 
 func (d *decompressors) openChunk(compression string, source io.Reader) (io.Reader, error) {
 	switch compression {
-	case "":
-		return source, nil
 	case "zstd":
 		return d.chunk.open(source)
 	case "lz4":

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math"
 
@@ -102,17 +101,19 @@ func (m *mcapReader) record(in *stream, limit int64) (op byte, end int64, err er
 func (m *mcapReader) bufferedMessages(in *stream, limit int64) {
 	const headSize = recordHeadSize + messageHeadSize
 	buffered, _ := in.Peek(int(min(int64(in.Buffered()), limit-in.offset())))
-	rest := buffered
-	for len(rest) >= headSize && rest[0] == opMessage {
-		size := binary.LittleEndian.Uint64(rest[1:]) - messageHeadSize
-		topic := m.topicOf(binary.LittleEndian.Uint16(rest[recordHeadSize:]))
-		if topic == nil || size > uint64(len(rest)-headSize) || isCompressed(rest[headSize:][:size]) {
+	// Each record is found from the one before, and an index makes that chain shorter than slicing does.
+	at := 0
+	for at+headSize+len(zstdMagic) <= len(buffered) {
+		head := (*[headSize + len(zstdMagic)]byte)(buffered[at:])
+		length := binary.LittleEndian.Uint64(head[1:])
+		size, topic := length-messageHeadSize, m.topicOf(binary.LittleEndian.Uint16(head[recordHeadSize:]))
+		if head[0] != opMessage || topic == nil || size > uint64(len(buffered)-at-headSize) || isCompressed(head[headSize:]) {
 			break
 		}
 		topic.add(size)
-		rest = rest[headSize+size:]
+		at += recordHeadSize + int(length)
 	}
-	_, _ = in.Discard(len(buffered) - len(rest)) // Buffered bytes are always there.
+	_, _ = in.Discard(at) // Buffered bytes are always there.
 }
 
 func (m *mcapReader) topicOf(channel uint16) *Topic {
@@ -191,25 +192,23 @@ func (m *mcapReader) readChunk(body *fields) error {
 	if stored > uint64(body.end-body.in.offset()) || size > maxRecordSize {
 		return errShortRecord
 	}
-	// This is how rosbag2 records by default, and the messages' bytes need not be read at all.
-	if compression == "" && checksum == 0 {
-		return m.records(body.in, body.in.offset()+int64(stored))
+	in, end := body.in, body.in.offset()+int64(stored)
+	if compression != "" {
+		contents, err := m.decompressors.openChunk(compression, io.LimitReader(in, int64(stored)))
+		if err != nil {
+			return err
+		}
+		in, end = m.chunk, int64(size)
+		in.restart(io.LimitReader(contents, end))
 	}
-
-	contents, err := m.decompressors.openChunk(compression, io.LimitReader(body.in, int64(stored)))
-	if err != nil {
-		return err
-	}
-	contents = io.LimitReader(contents, int64(size))
-	hash := crc32.NewIEEE()
+	// With no checksum, which is rosbag2's default, the messages' bytes need not be read at all.
 	if checksum != 0 {
-		contents = io.TeeReader(contents, hash)
+		in.sumUpTo(end)
 	}
-	m.chunk.restart(contents)
-	if err := m.records(m.chunk, int64(size)); err != nil {
+	if err := m.records(in, end); err != nil {
 		return err
 	}
-	if hash.Sum32() != checksum {
+	if checksum != 0 && in.source.sum != checksum {
 		return errors.New("its checksum is wrong")
 	}
 	return nil

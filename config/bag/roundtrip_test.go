@@ -15,7 +15,7 @@ import (
 
 // The test of the codec against recorded messages is here because ddsbridge builds without SQLite.
 func TestRecordedMessagesSurviveDecodingAndEncoding(t *testing.T) {
-	db, _, err := openSQLite(t.Context(), testenv.Cases(t, "bags", "talker-sqlite3", "talker.db3"))
+	db, err := openSQLite(t.Context(), testenv.Cases(t, "bags", "talker-sqlite3", "talker.db3"), false)
 	must(t, err)
 	defer db.Close()
 	inMCAP := firstChunk(t, testenv.Cases(t, "bags", "talker-mcap", "talker.mcap"))

@@ -7,56 +7,84 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
+	"net/url"
+	"os"
+	"path/filepath"
 
 	"github.com/klauspost/compress/zstd"
+	_ "github.com/mattn/go-sqlite3" // the driver
 
 	"github.com/shmctl/shmctl/ddsbridge/rosidl"
 )
 
-// batchRows is how many messages are fetched at a time. It bounds the memory that takes, and paces
-// the progress reports.
-const batchRows = 4096
+var errNotAMessage = errors.New("a row lacks its topic, its time or its data")
 
-func (r *reader) readSQLite(ctx context.Context, path string, report func(int64)) error {
-	db, cutShort, err := openSQLite(ctx, path)
+func (r *reader) readSQLite(ctx context.Context, file *trackedFile) error {
+	header := make([]byte, databaseHeaderSize)
+	n, _ := file.file.ReadAt(header, 0)
+	l, err := parseLayout(header[:n])
+	if err != nil {
+		return err
+	}
+	// A recorder that was killed leaves its last messages in the write-ahead log.
+	log, err := os.Stat(file.file.Name() + "-wal")
+	logged := err == nil && log.Size() > 0
+	db, err := openSQLite(ctx, file.file.Name(), logged)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	s := &sqliteReader{reader: r, db: db, topics: map[int64]*Topic{}, lastID: math.MinInt64}
+	s := &sqliteReader{reader: r, db: db, topics: map[int64]*Topic{}}
 	if err := s.readTopics(ctx); err != nil {
 		return fmt.Errorf("reading the topics: %w", err)
 	}
-	for rows := batchRows; rows > 0; report(s.stored) {
-		more, err := s.readBatch(ctx, rows)
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil && cutShort:
-			rows /= 2 // Close in on the last message that is there.
-		case err != nil:
-			return fmt.Errorf("the database is damaged after %d messages: %w", s.count, err)
-		case !more:
-			rows = 0
-		}
+	root, err := s.messagesRoot(ctx)
+	if err != nil {
+		return err
 	}
-	if cutShort {
+	visit := func(message row) error { return s.add(ctx, message) }
+	if logged {
+		err = s.queryMessages(ctx, file.report, visit)
+	} else {
+		err = (&tableWalk{layout: l, file: file, visit: visit, window: make([]byte, 0, bufferSize)}).walk(root, 0)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !logged && file.size != l.pages*int64(l.pageSize):
 		r.warn("the recording is cut short; using the first %d messages", s.count)
+	case err != nil:
+		return fmt.Errorf("the database is damaged after %d messages: %w", s.count, err)
 	}
 	return nil
+}
+
+// openSQLite leaves no lock files behind, unless the write-ahead log has to be read.
+func openSQLite(ctx context.Context, path string, logged bool) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite3", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	// Unless the pragma comes first, SQLite refuses all of a file that lacks its end. It stays read-only.
+	location := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprint("mode=ro&immutable=", !logged)}
+	if _, err := db.ExecContext(ctx, "PRAGMA writable_schema = ON; ATTACH ? AS bag", location.String()); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
 type sqliteReader struct {
 	*reader
 	db     *sql.DB
 	topics map[int64]*Topic
-	// The messages up to lastID are done. There are count of them, and they take stored bytes.
-	lastID, stored int64
-	count          uint64
-	// compressed says that rosbag2 compressed each message, and is decided by the first.
-	compressed bool
+	// first has the topics with low ids again, which spares most messages the map.
+	first [1024]*Topic
+	count uint64
 }
 
 func (s *sqliteReader) readTopics(ctx context.Context) error {
@@ -85,7 +113,9 @@ func (s *sqliteReader) readTopics(ctx context.Context) error {
 	return s.eachRow(ctx, "SELECT id, name, type, serialization_format, "+profilesColumn+" FROM topics", nil,
 		[]any{&id, &name, &typeName, &encoding, &profiles},
 		func() error {
-			s.topics[id] = s.declare(name, typeName, encoding, profiles)
+			if s.topics[id] = s.declare(name, typeName, encoding, profiles); uint64(id) < uint64(len(s.first)) {
+				s.first[id] = s.topics[id]
+			}
 			return nil
 		})
 }
@@ -101,7 +131,7 @@ func (s *sqliteReader) readDefinitions(ctx context.Context) error {
 }
 
 func (s *sqliteReader) eachRow(ctx context.Context, query string, args, columns []any, visit func() error) error {
-	// The driver starts a goroutine for every row if it can be cancelled, and batches are short.
+	// The driver starts a goroutine for every row if it can be cancelled, so the caller looks at ctx itself.
 	rows, err := s.db.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		return err
@@ -118,74 +148,59 @@ func (s *sqliteReader) eachRow(ctx context.Context, query string, args, columns 
 	return rows.Err()
 }
 
-// readBatch adds up to rows more messages, and reports whether there were any.
-func (s *sqliteReader) readBatch(ctx context.Context, rows int) (more bool, err error) {
-	before := s.count
-	if before == 0 {
-		var head []byte
-		err = s.eachRow(ctx, "SELECT substr(data, 1, 4) FROM messages ORDER BY id LIMIT 1", nil, []any{&head}, func() error {
-			s.compressed = isCompressed(head)
-			return nil
-		})
+// messagesRoot returns the first page of the table of messages, if that is laid out as tableWalk expects.
+func (s *sqliteReader) messagesRoot(ctx context.Context) (root uint32, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT rootpage FROM bag.sqlite_schema WHERE name = 'messages'
+		AND (SELECT group_concat(name || pk) FROM pragma_table_xinfo('messages') WHERE cid < 4) = 'id1,topic_id0,timestamp0,data0'
+		AND NOT EXISTS (SELECT 1 FROM pragma_index_list('messages') WHERE origin = 'pk')`).Scan(&root)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errors.New("the table of messages lacks rosbag2's columns: id, topic_id, timestamp and data")
 	}
-	if err == nil && s.compressed {
-		err = s.readCompressed(ctx, rows)
-	} else if err == nil {
-		err = s.readPlain(ctx, rows)
-	}
-	return s.count > before, err
+	return root, err
 }
 
-// readPlain never touches a message's bytes: SQLite keeps a blob's length in its row. The batch comes as
-// one list of numbers, which costs less than either a call for each row or the sort behind GROUP BY.
-func (s *sqliteReader) readPlain(ctx context.Context, rows int) error {
-	var lastID int64
-	var list sql.RawBytes
-	return s.eachRow(ctx, `SELECT max(id), group_concat(entry) FROM (
-			SELECT id, ifnull(topic_id << 32 | length(data), -1) AS entry FROM messages WHERE id > ? ORDER BY id LIMIT ?
-		) HAVING count(*) > 0`, []any{s.lastID, rows}, []any{&lastID, &list},
+// queryMessages is the slow way, which also sees the log. A zstd frame needs more than its head unless it
+// states its size, which it does if one of the top three bits of its fifth byte is set.
+func (s *sqliteReader) queryMessages(ctx context.Context, report func(int64), visit func(row) error) error {
+	var message row
+	var head sql.RawBytes
+	var done int64
+	return s.eachRow(ctx, `SELECT topic_id, length(data), iif(substr(data, 1, 4) = ? AND substr(data, 5, 1) < x'20', data, substr(data, 1, ?))
+		FROM messages`, []any{[]byte(zstdMagic), zstd.HeaderMaxSize}, []any{&message.topic, &message.size, &head},
 		func() error {
-			if bytes.ContainsRune(list, '-') {
-				return errors.New("a message lacks its topic or its data")
-			}
-			for text := range bytes.SplitSeq(list, []byte(",")) {
-				entry, err := strconv.ParseInt(string(text), 10, 64)
-				if size := entry & math.MaxUint32; err == nil {
-					err = s.add(entry>>32, lastID, size, uint64(size))
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
+			message.head, done = head, done+int64(message.size)
+			report(done)
+			return errors.Join(ctx.Err(), visit(message))
 		})
 }
 
-func (s *sqliteReader) readCompressed(ctx context.Context, rows int) error {
-	var topic, id, stored int64
-	var data sql.RawBytes
-	// A frame states its size unless the top three bits of its fifth byte are clear.
-	return s.eachRow(ctx, `SELECT topic_id, id, length(data), iif(substr(data, 5, 1) < x'20', data, substr(data, 1, ?))
-		FROM messages WHERE id > ? ORDER BY id LIMIT ?`, []any{zstd.HeaderMaxSize, s.lastID, rows},
-		[]any{&topic, &id, &stored, &data},
-		func() (err error) {
-			size := uint64(stored)
-			if isCompressed(data) {
-				size, err = s.decompressors.originalSize(data, func() (io.Reader, error) { return bytes.NewReader(data), nil })
-			}
-			if err != nil {
-				return err
-			}
-			return s.add(topic, id, stored, size)
-		})
-}
-
-func (s *sqliteReader) add(topicID, lastID, stored int64, size uint64) error {
-	topic := s.topics[topicID]
-	if topic == nil {
-		return fmt.Errorf("a message is on topic %d, which was not declared", topicID)
+func (s *sqliteReader) add(ctx context.Context, message row) (err error) {
+	var topic *Topic
+	if uint64(message.topic) < uint64(len(s.first)) {
+		topic = s.first[message.topic]
+	} else {
+		topic = s.topics[message.topic]
 	}
-	topic.add(size)
-	s.lastID, s.stored, s.count = lastID, s.stored+stored, s.count+1
-	return nil
+	if topic == nil {
+		return fmt.Errorf("a message is on topic %d, which was not declared", message.topic)
+	}
+	size, err := checkSize(message.size)
+	if isCompressed(message.head) {
+		size, err = s.originalSize(ctx, message)
+	}
+	if err == nil {
+		topic.add(size)
+		s.count++
+	}
+	return err
+}
+
+func (s *sqliteReader) originalSize(ctx context.Context, message row) (uint64, error) {
+	return s.decompressors.originalSize(message.head, func() (_ io.Reader, err error) {
+		data := message.head
+		if uint64(len(data)) < message.size {
+			err = s.db.QueryRowContext(ctx, "SELECT data FROM messages WHERE id = ?", message.id).Scan(&data)
+		}
+		return bytes.NewReader(data), err
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"hash/crc32"
 	"io"
 	"os"
 )
@@ -48,10 +49,16 @@ type stream struct {
 type counter struct {
 	io.Reader
 	count int64
+	// sum is the CRC-32 of what has been read since sumUpTo, as far as sumEnd.
+	sum    uint32
+	sumEnd int64
 }
 
 func (c *counter) Read(buffer []byte) (int, error) {
 	n, err := c.Reader.Read(buffer)
+	if c.count < c.sumEnd {
+		c.sum = crc32.Update(c.sum, crc32.IEEETable, buffer[:min(int64(n), c.sumEnd-c.count)])
+	}
 	c.count += int64(n)
 	return n, err
 }
@@ -69,10 +76,16 @@ func (s *stream) restart(source io.Reader) {
 
 func (s *stream) offset() int64 { return s.source.count - int64(s.Buffered()) }
 
+// sumUpTo starts a checksum of the bytes from here to an offset. It is complete once they are consumed.
+func (s *stream) sumUpTo(end int64) {
+	buffered, _ := s.Peek(int(min(int64(s.Buffered()), end-s.offset())))
+	s.source.sum, s.source.sumEnd = crc32.ChecksumIEEE(buffered), end
+}
+
 // skipTo moves forward to an offset, or to the end with an error.
 func (s *stream) skipTo(offset int64) error {
 	file, seekable := s.source.Reader.(*trackedFile)
-	if !seekable || offset <= s.source.count {
+	if !seekable || offset <= s.source.count || s.source.count < s.source.sumEnd {
 		_, err := s.Discard(int(offset - s.offset()))
 		return err
 	}
