@@ -238,7 +238,7 @@ func (d *decoder) between(least, most int) func(*value) int {
 	}
 }
 
-func (d *decoder) count(v *value) int { return d.between(0, MaxCount)(v) }
+func (d *decoder) count(v *value) int { return d.between(0, maxCount)(v) }
 
 func (d *decoder) size(v *value) uint64 {
 	if v.Kind == tomltree.Integer {

@@ -19,8 +19,8 @@ import (
 const (
 	// MaxFileSize is about ten times a manifest of 10,000 topics.
 	MaxFileSize = 16 << 20
-	// MaxCount bounds every count of nodes, endpoints, tools and chunks.
-	MaxCount = 1_000_000
+	// maxCount bounds every count of nodes, endpoints, tools and chunks.
+	maxCount = 1_000_000
 
 	maxBytes = 1 << 40
 )
@@ -101,7 +101,7 @@ func readPlanning(t *table) {
 	p := &t.system.Plan
 	set(t, "budget", &p.Budget, t.positiveSize)
 	set(t, "tools", &p.Tools, t.count)
-	set(t, "tool_depth", &p.ToolDepth, t.between(1, MaxCount))
+	set(t, "tool_depth", &p.ToolDepth, t.between(1, maxCount))
 	set(t, "nodes", &p.Nodes, t.count)
 	set(t, "builtin", &p.Builtin, func(v *value) (allowances []Allowance) {
 		for _, element := range elements(v) {

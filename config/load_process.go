@@ -115,7 +115,7 @@ func readSupervision(t *table, p *Process) {
 			set(t, "when", &p.Restart.When, when)
 			set(t, "delay", &p.Restart.Delay, t.duration)
 			set(t, "max_delay", &p.Restart.MaxDelay, t.duration)
-			set(t, "limit", &p.Restart.Limit, t.between(1, MaxCount))
+			set(t, "limit", &p.Restart.Limit, t.between(1, maxCount))
 		})
 	}
 	set(t, "required", &p.Required, t.flag)

@@ -15,14 +15,25 @@ import (
 	"github.com/shmctl/shmctl/internal/terminal"
 )
 
-// Marshal returns a manifest with the system's interfaces, topics and processes, under a comment.
-// It writes what can be observed of a system: sizes, QoS, programs, nodes and endpoints. Defaults are
+// Marshal returns a manifest with the system's topics and processes under a comment, and the settings
+// that a command's flags can give. It writes what can be observed of a system:
+// sizes, QoS, programs, nodes and endpoints. Defaults are
 // left out, and paths are written as they are.
 func Marshal(header string, system *System) []byte {
 	var w writer
 	w.comment(header)
 	w.key("version", "1")
 	w.list("interfaces", system.Interfaces)
+	defaults := New()
+	if system.Daemon != defaults.Daemon {
+		w.text("roudi.daemon", string(system.Daemon))
+	}
+	if system.Cyclone.Version != defaults.Cyclone.Version {
+		w.text("cyclone.version", system.Cyclone.Version)
+	}
+	w.text("cyclone.base", system.Cyclone.Base)
+	w.text("cyclone.interface", system.Cyclone.Interface)
+	w.size("plan.budget", system.Plan.Budget)
 	w.Write(MarshalEntries(system.Topics, system.Processes))
 	return w.Bytes()
 }

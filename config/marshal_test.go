@@ -44,6 +44,16 @@ subscribes = [{ topic = "/scan", qos = { depth = 1 } }]
 `)
 }
 
+func TestMarshalKeepsTheSettingsOfFlags(t *testing.T) {
+	system := config.New()
+	system.Daemon, system.Plan.Budget = config.StockDaemon, 3<<30
+	system.Cyclone = config.Cyclone{Version: "11", Base: "own.xml", Interface: "eth1"}
+	read, err := config.Parse("f", config.Marshal("", system))
+	if err != nil || read.Daemon != system.Daemon || read.Plan.Budget != system.Plan.Budget || read.Cyclone != system.Cyclone {
+		t.Errorf("read back %+v, %v", read, err)
+	}
+}
+
 func TestMarshalKeepsTextAndQoS(t *testing.T) {
 	text := rapid.StringN(1, 20, -1).Filter(func(s string) bool { return !strings.ContainsRune(s, 0) })
 	period := rapid.SampledFrom([]time.Duration{0, time.Microsecond, 1500 * time.Millisecond})

@@ -63,7 +63,7 @@ type Cyclone struct {
 	Version string
 	// Base is a file whose settings the generated files keep, or empty.
 	Base string
-	// Interface is the network interface of the generated files, or empty for this machine's.
+	// Interface is the network interface of the generated files, or empty for none.
 	Interface string
 	// Config is the file that the project uses in place of the generated ones, or empty.
 	Config string

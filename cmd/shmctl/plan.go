@@ -47,7 +47,7 @@ With --out, write roudi.toml, cyclonedds.xml (shared memory on) and cyclonedds-n
 	flags.BoolVar(&options.check, "check", false, "write nothing, and fail if the files in --out or beside the manifest are stale")
 	flags.BoolVar(&options.force, "force", false, "replace files that shmctl did not write, or that were edited")
 	flags.StringVar(&options.base, "base", "", "keep the Cyclone settings and comments of `FILE`")
-	flags.StringVar(&options.link, "interface", "", "the network interface to write for: a `NAME`, auto or none (default: this machine's)")
+	flags.StringVar(&options.link, "interface", "", "keep data off UDP on a robot with the network interface `NAME`, or with any (auto); none, the default, works everywhere")
 	options.cyclone = choiceFlag(cmd, "cyclone", "", "the Cyclone DDS to write for", "0.10", "11")
 	options.daemon = choiceFlag(cmd, "daemon", "", "the RouDi whose memory counts", string(config.OurDaemon), string(config.StockDaemon))
 	flags.StringVar(&options.budget, "budget", "", "fail if the plan needs more than `SIZE` of /dev/shm")

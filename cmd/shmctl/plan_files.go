@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shmctl/shmctl/config"
-	"github.com/shmctl/shmctl/config/cyclone"
 	"github.com/shmctl/shmctl/config/plan"
 	"github.com/shmctl/shmctl/internal/generated"
 	"github.com/shmctl/shmctl/internal/terminal"
@@ -20,6 +19,13 @@ func (o *planOptions) writeFiles(cmd *cobra.Command, planned *plan.Plan, origin 
 	files, err := planned.Files(origin)
 	if err != nil {
 		return nil, err
+	}
+	if base, err := os.Stat(planned.System.Cyclone.Base); err == nil {
+		for _, name := range []string{plan.SharedMemoryFile, plan.NetworkFile} {
+			if target, err := os.Stat(filepath.Join(o.out, name)); err == nil && os.SameFile(base, target) {
+				return nil, fmt.Errorf("the base file %s would be replaced, and later plans need it: rename it, or give another --out", planned.System.Cyclone.Base)
+			}
+		}
 	}
 	statuses, err := files.Write(o.out, o.force)
 	if err != nil {
@@ -37,12 +43,6 @@ func (o *planOptions) writeFiles(cmd *cobra.Command, planned *plan.Plan, origin 
 }
 
 func checkPlanFiles(planned *plan.Plan, origin, dir string) ([]generated.Status, error) {
-	// A build server has other network interfaces than the robot that the files are for.
-	if settings := &planned.System.Cyclone; settings.Interface == "" {
-		if text, err := generated.Read(filepath.Join(dir, plan.SharedMemoryFile)); err == nil {
-			settings.Interface = cyclone.InterfaceOf(text)
-		}
-	}
 	files, err := planned.Files(origin)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func checkPlanFiles(planned *plan.Plan, origin, dir string) ([]generated.Status,
 		}
 	}
 	if len(stale) > 0 {
-		err = errors.Join(fmt.Errorf("the generated files are stale: plan again with --out %s and without --check", dir), errors.Join(stale...))
+		err = errors.Join(fmt.Errorf("the generated files are stale: plan again with the same flags, --out %s and no --check", dir), errors.Join(stale...))
 	}
 	return statuses, err
 }
@@ -69,13 +69,19 @@ func (o *planOptions) writeManifest(cmd *cobra.Command, system *config.System, o
 	if err != nil {
 		return err
 	}
-	saved := *system
-	saved.Interfaces = nil
-	for _, folder := range system.Interfaces {
-		if absolute, err := filepath.Abs(folder); err == nil && !filepath.IsAbs(folder) {
-			folder, _ = filepath.Rel(dir, absolute) // cannot fail for two absolute paths
+	rebase := func(path string) string {
+		if absolute, err := filepath.Abs(path); err == nil && path != "" && !filepath.IsAbs(path) {
+			path, _ = filepath.Rel(dir, absolute) // cannot fail for two absolute paths
 		}
-		saved.Interfaces = append(saved.Interfaces, folder)
+		return path
+	}
+	saved := *system
+	saved.Interfaces, saved.Cyclone.Base = nil, rebase(system.Cyclone.Base)
+	for _, folder := range system.Interfaces {
+		saved.Interfaces = append(saved.Interfaces, rebase(folder))
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
 	}
 	if err := textfile.Write(o.manifest, config.Marshal("Written by shmctl plan from "+origin+". It is yours to edit.", &saved)); err != nil {
 		return err

@@ -48,7 +48,7 @@ func TestRecordedFilesAsBase(t *testing.T) {
 		return len(slices.DeleteFunc(config.Findings, func(f finding.Finding) bool { return f.Severity != finding.Warning }))
 	}
 	for _, path := range paths {
-		base := cyclone.CheckFile(path, cyclone.Options{})
+		base := cyclone.CheckURI(path, cyclone.Options{})
 		if !base.Accepted() {
 			continue
 		}

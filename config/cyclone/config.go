@@ -56,14 +56,7 @@ func CheckURI(uri string, options Options) *Config {
 	return r.finish()
 }
 
-// CheckFile judges the file at path as the only item of CYCLONEDDS_URI.
-func CheckFile(path string, options Options) *Config {
-	r := newReader(options)
-	r.file(path, source.Place{})
-	return r.finish()
-}
-
-// CheckText is CheckFile for a file that has been read already.
+// CheckText judges the contents of a file as the only item of CYCLONEDDS_URI.
 func CheckText(name string, raw []byte, options Options) *Config {
 	r := newReader(options)
 	r.fileText(name, raw)

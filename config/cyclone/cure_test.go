@@ -1,6 +1,7 @@
 package cyclone_test
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -187,8 +188,12 @@ var routes = map[string]func(t *testing.T, s setup, base string) (uri, uncured s
 		}
 		return uri.Value, uri.Uncured
 	},
-	"file": func(t *testing.T, _ setup, base string) (string, string) {
-		generated, err := cyclone.Generate(cyclone.FileOptions{SharedMemory: true, Base: base})
+	"file": func(t *testing.T, s setup, base string) (string, string) {
+		options := cyclone.FileOptions{SharedMemory: true, Base: base}
+		if s.cables > 0 {
+			options.Interface = cmp.Or(append(slices.Clip(s.uses), cyclone.AnyInterface)...)
+		}
+		generated, err := cyclone.Generate(options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -256,6 +261,31 @@ func testCure(t *testing.T, s setup, daemon testenv.Daemon) {
 		if strings.HasPrefix(name, "net") && (bytes > 300) != slices.Contains(s.uses, name) {
 			t.Errorf("%d bytes went through %s; the interfaces in use are %q", bytes, name, s.uses)
 		}
+	}
+}
+
+// A file is written on one machine and used on another, here one whose cable comes later.
+func TestTheDefaultFileWorksOnAnyMachine(t *testing.T) {
+	t.Parallel()
+	if !testenv.Isolate(t) {
+		return
+	}
+	startDaemon(t, testenv.Stock)
+	offline := string(generate(t, cyclone.FileOptions{SharedMemory: true}).Text)
+	local := node{host: here, env: []string{"CYCLONEDDS_URI=" + writeFile(t, "cyclonedds.xml", offline)}}
+	mixedPairs(t, local, local)
+
+	there := setups["one network"].build(t)
+	if online := string(generate(t, cyclone.FileOptions{SharedMemory: true}).Text); online != offline {
+		t.Errorf("with a network the file is\n%s\nand without\n%s", online, offline)
+	}
+	mixedPairs(t, local, local)
+	exchange(t, local, node{host: there, env: []string{"CYCLONEDDS_URI="}}, 10, "topic=remote depth=20", "topic=remote depth=20")
+
+	elsewhere := generate(t, cyclone.FileOptions{SharedMemory: true, Interface: "wlan0"}).Text
+	local.env = []string{"CYCLONEDDS_URI=" + writeFile(t, "wlan0.xml", string(elsewhere))}
+	if peer := local.start(t, "pub readers=0"); peer.Wait() == 0 || !strings.Contains(peer.Output(), "wlan0") {
+		t.Errorf("a peer that lacks the file's interface ran cut off from its network:\n%s", peer.Output())
 	}
 }
 

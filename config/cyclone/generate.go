@@ -20,7 +20,8 @@ import (
 const (
 	// AnyInterface suits every machine that has a network. Cyclone does not start on one that has none.
 	AnyInterface = "auto"
-	// NoInterface suits a machine with loopback only. On any other, data goes over UDP as well.
+	// NoInterface leaves the choice to Cyclone, and works on every machine. On one with a network, data
+	// goes over UDP as well.
 	NoInterface = "none"
 )
 
@@ -33,7 +34,7 @@ type FileOptions struct {
 	// Base is the path of a file whose settings and comments are kept, or empty.
 	Base string
 	// Interface is the network interface to use if Base selects none: a name, AnyInterface or
-	// NoInterface. Empty means the one that Cyclone picks on this machine.
+	// NoInterface. Empty means NoInterface.
 	Interface string
 }
 
@@ -48,8 +49,8 @@ type Generated struct {
 
 var interfaceName = regexp.MustCompile(`^[^\s/$[:cntrl:]]{1,15}$`)
 
-// Generate writes a configuration file. Its bytes depend only on the options, the base file and, if
-// Interface is empty, the name of this machine's network interface.
+// Generate writes a configuration file. Its bytes depend only on the options and the base file, since
+// the machine that writes a file is often not the one that uses it.
 func Generate(options FileOptions) (Generated, error) {
 	if options.Interface != "" && !interfaceName.MatchString(options.Interface) {
 		return Generated{}, fmt.Errorf("%q is not the name of a network interface", options.Interface)
@@ -72,11 +73,7 @@ func Generate(options FileOptions) (Generated, error) {
 			addPlugin(added, user)
 		}
 	case options.SharedMemory:
-		links, err := thisMachine()
-		if err != nil {
-			return Generated{}, fmt.Errorf("list the network interfaces: %w", err)
-		}
-		chosen := cmp.Or(options.Interface, links.family(user.configs[0].transport() == "udp6").choice(), NoInterface)
+		chosen := cmp.Or(options.Interface, NoInterface)
 		generated.Uncured = added.enable(user, site{network: func(bool) []etree.Attr { return selectInterface(chosen) }})
 		if generated.Uncured == "" {
 			generated.Note = suitability(user.configs[0], chosen)
@@ -89,21 +86,8 @@ func Generate(options FileOptions) (Generated, error) {
 	return generated, err
 }
 
-// InterfaceOf returns the FileOptions.Interface that a generated file was written with, so that
-// another machine can tell whether the file is stale.
-func InterfaceOf(generated []byte) string {
-	config := CheckText("", generated, Options{Env: baseEnvironment()})
-	selected := config.Interfaces()
-	switch {
-	case selected == nil || config.top.is("General/RedundantNetworking", "true"):
-		return NoInterface
-	case !interfaceName.MatchString(selected[0].Name):
-		return AnyInterface
-	}
-	return selected[0].Name
-}
-
-// selectInterface makes a named interface optional, so that a robot whose network is not up still starts.
+// selectInterface makes a named interface a required one. Were it optional, a machine without it would
+// run on loopback alone: cut off from its network, and with reliable UDP stalled.
 func selectInterface(name string) []etree.Attr {
 	switch name {
 	case NoInterface, "lo":
@@ -111,7 +95,7 @@ func selectInterface(name string) []etree.Attr {
 	case AnyInterface:
 		return attrs("autodetermine", "true")
 	}
-	return attrs("name", name, "presence_required", "false")
+	return attrs("name", name)
 }
 
 func suitability(base *Config, chosen string) string {
@@ -121,11 +105,12 @@ func suitability(base *Config, chosen string) string {
 	case selected != nil && !automatic || base.top.is("General/RedundantNetworking", "true"):
 		return ""
 	case selectInterface(chosen) == nil:
-		return "it suits a machine with no network; on any other, data goes over UDP as well as shared memory"
+		return "it works on any machine, but on one with a network data goes over UDP as well as shared memory; " +
+			"to stop that, give --interface auto or the robot's interface"
 	case automatic || chosen == AnyInterface:
 		return "it suits any machine with a network; on one with none, Cyclone does not start"
 	}
-	return fmt.Sprintf("it suits a machine whose network interface is %s; on any other, Cyclone uses loopback only and reliable UDP stalls", chosen)
+	return fmt.Sprintf("it suits a machine whose network interface is %s; on any other, Cyclone does not start", chosen)
 }
 
 // baseEnvironment supplies a base file's variables, less those that would make the result depend on the shell.

@@ -54,9 +54,6 @@ func TestGeneratedFilesAreCleanEverywhere(t *testing.T) {
 						t.Errorf("with %q: %v in\n%s", env, config.Findings, text)
 					}
 				}
-				if on && version == cyclone.V010 && cyclone.InterfaceOf(text) != name {
-					t.Errorf("the interface of this file is not %s:\n%s", cyclone.InterfaceOf(text), text)
-				}
 			}
 		}
 	}

@@ -26,9 +26,12 @@ type Files struct {
 	Caveat string
 }
 
-// Files returns the three files, each saying that it came from origin. Equal plans for the same
-// network interface give equal bytes.
+// Files returns the three files, each saying that it came from origin. Equal plans give equal bytes.
 func (p *Plan) Files(origin string) (Files, error) {
+	// Its blocks would be taken for the user's own, and would override the new ones or be added again.
+	if base, err := generated.Read(p.System.Cyclone.Base); err == nil && generated.Sealed(base) {
+		return Files{}, fmt.Errorf("%s was generated, so it cannot be the base: give a file with only your own settings", p.System.Cyclone.Base)
+	}
 	header := generated.Header("shmctl plan", origin)
 	var files Files
 	files.Add(RouDiFile, p.roudiTOML(header))
@@ -48,9 +51,6 @@ func (p *Plan) Files(origin string) (Files, error) {
 	}
 	return files, nil
 }
-
-// RouDiTOML returns the pools as a file for either daemon's -c flag.
-func (p *Plan) RouDiTOML() []byte { return p.roudiTOML("Pools planned by shmctl.") }
 
 func (p *Plan) roudiTOML(header string) []byte {
 	return rouditoml.Marshal(p.Segments(), rouditoml.Comments{

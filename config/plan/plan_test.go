@@ -161,7 +161,7 @@ func TestEveryPlanSuitsRouDiAndItsOwnSystem(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		segments, findings := rouditoml.Check("roudi.toml", p.RouDiTOML())
+		segments, findings := rouditoml.Check("roudi.toml", rouditoml.Marshal(p.Segments(), rouditoml.Comments{}))
 		if len(findings) > 0 {
 			t.Fatalf("%v", findings)
 		}

@@ -14,8 +14,8 @@ const (
 
 	// DefaultStringBound is the length assumed for a string with no bound, such as a frame_id.
 	DefaultStringBound = 256
-	// DefaultTextBound is the length assumed for a string named data, as in std_msgs/msg/String.
-	DefaultTextBound = 4096
+	// defaultTextBound is the length assumed for a string named data, as in std_msgs/msg/String.
+	defaultTextBound = 4096
 
 	// maxListed caps lists of paths, since a few definitions can nest into billions of them.
 	maxListed = 64
@@ -134,7 +134,7 @@ func (s sizer) field(owner *Message, field *Field, bounds *boundTree) (e extent)
 	case t.Shape != Single:
 		element = t.Kind.stride(limit(eachString, bounds.child(eachString), t.StringBound, DefaultStringBound))
 	case field.Name == "data":
-		element = t.Kind.stride(limit("", bounds, t.StringBound, DefaultTextBound))
+		element = t.Kind.stride(limit("", bounds, t.StringBound, defaultTextBound))
 	default:
 		element = t.Kind.stride(limit("", bounds, t.StringBound, DefaultStringBound))
 	}

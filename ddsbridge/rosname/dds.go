@@ -117,8 +117,8 @@ func Action(name, typeName string) []Channel {
 	}
 	return append(channels,
 		Channel{Topic, name + "feedback", typeName + "_FeedbackMessage"},
-		Channel{Topic, name + "status", ActionStatusType})
+		Channel{Topic, name + "status", actionStatusType})
 }
 
-// ActionStatusType is the type of every action's status topic.
-const ActionStatusType = "action_msgs/msg/GoalStatusArray"
+// actionStatusType is the type of every action's status topic.
+const actionStatusType = "action_msgs/msg/GoalStatusArray"
