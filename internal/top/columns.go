@@ -167,11 +167,11 @@ func endpointColumns(ofProcess bool) []column[*watch.Endpoint] {
 	}
 	return append(who, []column[E]{
 		{heading{title: "ROLE", sortKey: "role"}, func(e E) cell { return text(e.Role) }},
-		{heading{title: "HZ", sortKey: "rate", numeric: true, width: 5}, func(e E) cell { return rate(e.Rate) }},
+		{heading{title: "HZ", sortKey: "rate", numeric: true, width: 5, spare: 3}, func(e E) cell { return rate(e.Rate) }},
 		{heading{title: "SIZE", sortKey: "size", numeric: true, spare: 5}, func(e E) cell { return size(e.Size) }},
 		{heading{title: "DEPTH", numeric: true, spare: 6}, func(e E) cell { return countIfAny(e.Depth) }},
 		{heading{title: "QUEUE", sortKey: "queue", numeric: true, spare: 1}, func(e E) cell { return backlog(e.Backlog) }},
-		{heading{title: "LOST", sortKey: "lost", numeric: true, spare: 3}, func(e E) cell { return losses(e.Traffic, e.Backlog) }},
+		{heading{title: "LOST", sortKey: "lost", numeric: true, spare: 1}, func(e E) cell { return losses(e.Traffic, e.Backlog) }},
 		{heading{title: "CHUNKS", sortKey: "chunks", numeric: true, spare: 4}, func(e E) cell { return count(e.Chunks) }},
 		{heading{title: "VIA", shortest: 36}, func(e E) cell {
 			if e.Transport == watch.Network {

@@ -75,6 +75,8 @@ func (v *view) notices() []string {
 		message, t = StoppedNotice, alarm
 	case v.report.Time.Sub(v.restarted) < restartShown:
 		message = "RouDi was restarted with new segments at " + v.restarted.Format(time.TimeOnly)
+	case blindSpot(v.report) == "":
+		return []string{v.caption()}
 	default:
 		message, t = blindSpot(v.report), quiet
 	}
@@ -83,6 +85,21 @@ func (v *view) notices() []string {
 		lines = append(lines, " "+screen.paint(t, line))
 	}
 	return lines
+}
+
+// caption says of the topic under the cursor what a narrow table has no room for.
+func (v *view) caption() string {
+	if v.active() != v.topics || len(v.topics.keys) == 0 {
+		return ""
+	}
+	t := find(v.report.Topics, topicKey, v.topics.keys[v.topics.cursor])
+	if t == nil {
+		return ""
+	}
+	if t.Reason != "" {
+		return " " + screen.paint(warning, t.Label()+" uses the network · "+t.Reason)
+	}
+	return " " + screen.paint(quiet, strings.TrimSuffix(t.Label()+" · "+t.Type, " · "))
 }
 
 // StoppedNotice is said of a report whose daemon is not running.

@@ -77,7 +77,7 @@ func (v *view) shows(t *testing.T, parts ...string) {
 
 func TestSortFilterAndOpen(t *testing.T) {
 	v := viewOf(report("camera", "lidar", "radar", "rosout"))
-	v.shows(t, "██████", "░", "50/100", "25", "BANDWIDTH▾", "▸/radar", "/lidar", "/camera", "3/256", "!/rosout  ")
+	v.shows(t, "/radar · sensor_msgs/msg/Image", "██████", "░", "50/100", "25", "BANDWIDTH▾", "▸/radar", "/lidar", "/camera", "3/256", "!/rosout  ")
 	v.typeKeys("r")
 	v.shows(t, "BANDWIDTH▴", "▸/camera", "/lidar", "/radar")
 	v.typeKeys("a")
