@@ -73,7 +73,7 @@ func (v *view) notices() []string {
 		return nil
 	case !v.report.Daemon.Running:
 		message, t = StoppedNotice, alarm
-	case v.report.Time.Sub(v.restarted) < restartShown:
+	case v.restarts > 0 && v.report.Time.Sub(v.restarted) < restartShown:
 		message = "RouDi was restarted with new segments at " + v.restarted.Format(time.TimeOnly)
 	case blindSpot(v.report) == "":
 		return []string{v.caption()}

@@ -1,16 +1,18 @@
 package inspect_test
 
 import (
-	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -33,24 +35,60 @@ func remains(t *testing.T, daemon testenv.Daemon) []string {
 	publish(t, publisher, 10, 20, 30, 40, 50)
 	must(subscriber.TryTake())
 	roudi.Kill()
-	return must(filepath.Glob("/dev/shm/*"))
+	paths := must(filepath.Glob("/dev/shm/*"))
+	for _, path := range paths { // our own client keeps the originals, and is spared the damage
+		contents := read(path)
+		expect(t, "remove", os.Remove(path), nil)
+		contents.write(t, path)
+	}
+	return paths
+}
+
+// A sparse file is its size and its runs of data by offset.
+type sparse struct {
+	size int64
+	runs map[int64][]byte
+}
+
+func read(path string) sparse {
+	file := must(os.Open(path))
+	defer file.Close()
+	s := sparse{must(file.Stat()).Size(), map[int64][]byte{}}
+	for end := int64(0); ; {
+		start, err := file.Seek(end, unix.SEEK_DATA)
+		if err != nil { // there is no more
+			return s
+		}
+		end = must(file.Seek(start, unix.SEEK_HOLE))
+		s.runs[start] = make([]byte, end-start)
+		must(file.ReadAt(s.runs[start], start))
+	}
+}
+
+func (s sparse) write(t *testing.T, path string) {
+	file := must(os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o660))
+	defer file.Close()
+	expect(t, "size", file.Truncate(s.size), nil)
+	for at, run := range s.runs {
+		must(file.WriteAt(run, at))
+	}
 }
 
 func TestLeavesNoTrace(t *testing.T) {
 	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
 		files := remains(t, daemon)
-		state := func() (s string) {
+		state := func() (contents []sparse) {
 			for _, path := range files {
-				s += fmt.Sprintln(path, must(os.Stat(path)).Sys().(*syscall.Stat_t).Blocks, sha256.Sum256(must(os.ReadFile(path))))
+				contents = append(contents, read(path))
 			}
-			return s
+			return contents
 		}
 		writable := func() int {
 			return strings.Count(string(must(os.ReadFile("/proc/self/maps"))), " rw-s ")
 		}
 		before, mappings := state(), writable()
 		expect(t, "ports", len(must(open(t).Snapshot()).Ports), 2)
-		expect(t, "blocks and contents", state(), before)
+		expect(t, "the same holes and contents", reflect.DeepEqual(state(), before), true)
 		expect(t, "writable mappings", writable(), mappings)
 	})
 }
@@ -58,7 +96,7 @@ func TestLeavesNoTrace(t *testing.T) {
 func TestSegmentsCutShort(t *testing.T) {
 	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
 		for _, path := range remains(t, daemon) {
-			in, whole := open(t), must(os.ReadFile(path))
+			in, whole := open(t), read(path)
 			for _, size := range []int64{0, 8} {
 				must(in.Snapshot())
 				expect(t, "truncate", os.Truncate(path, size), nil)
@@ -68,7 +106,7 @@ func TestSegmentsCutShort(t *testing.T) {
 				}
 				_, err = open(t).Snapshot()
 				expect(t, path+" opened short", err != nil, true)
-				expect(t, "restore", os.WriteFile(path, whole, 0), nil)
+				whole.write(t, path)
 			}
 		}
 	})
@@ -78,21 +116,26 @@ func TestSurvivesScribbling(t *testing.T) {
 	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
 		remains(t, daemon)
 		file := must(os.OpenFile(management, os.O_RDWR, 0))
-		contents := must(os.ReadFile(management))
-		// The words that are neither zero nor null, near the daemon's lists and our ports, mean the most.
+		// The words that are neither zero nor null mean the most.
 		var words []int64
-		for at := 0; at+8 <= len(contents); at += 8 {
-			if word := string(contents[at : at+8]); word != "\x00\x00\x00\x00\x00\x00\x00\x00" && word != "\xff\xff\xff\xff\xff\xff\xff\xff" {
-				words = append(words, int64(at))
+		runs := read(management).runs
+		for _, start := range slices.Sorted(maps.Keys(runs)) {
+			for at := 0; at+8 <= len(runs[start]); at += 8 {
+				if word := binary.NativeEndian.Uint64(runs[start][at:]); word+1 > 1 {
+					words = append(words, start+int64(at))
+				}
 			}
 		}
 		random, kept, reports := rand.New(rand.NewPCG(1, 2)), open(t), 0
 		for range 300 {
-			var spoilt []int64
+			spoilt := map[int64][]byte{}
 			for range 1 + random.IntN(40) {
 				at := words[random.IntN(len(words))] + int64(random.IntN(8))
+				if spoilt[at] == nil {
+					spoilt[at] = make([]byte, 1)
+					must(file.ReadAt(spoilt[at], at))
+				}
 				must(file.WriteAt([]byte{byte(random.Uint32())}, at))
-				spoilt = append(spoilt, at)
 			}
 			fresh := must(inspect.Open(""))
 			for _, in := range []*inspect.Inspector{kept, fresh} {
@@ -102,8 +145,8 @@ func TestSurvivesScribbling(t *testing.T) {
 				}
 			}
 			expect(t, "close", fresh.Close(), nil)
-			for _, at := range spoilt {
-				must(file.WriteAt(contents[at:at+1], at))
+			for at, original := range spoilt {
+				must(file.WriteAt(original, at))
 			}
 		}
 		expect(t, "most damage still gives a report", reports > 300, true)
