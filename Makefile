@@ -13,10 +13,14 @@ ARM64_PACKAGES := iceoryx libacl1 libacl1-dev libncurses6 libtinfo6 \
 	$(addprefix libiceoryx-,binding-c-dev binding-c2 hoofs-dev hoofs2 introspection2 platform2) \
 	$(addprefix libiceoryx-posh,-dev 2 -config2 -gateway2 -roudi2)
 
-.PHONY: build test test-arm64 peers lint
+.PHONY: build demo test test-arm64 peers lint
 
 build:
 	go build -o bin/shmctl ./cmd/shmctl
+
+demo: build
+	go build -o examples/camera/camera ./examples/camera
+	SHMCTL_DOMAIN=demo bin/shmctl up examples/camera
 
 test: peers
 	go mod download

@@ -27,7 +27,7 @@ compiler are installed.`,
 	}
 	var options bench.Options
 	flags := cmd.Flags()
-	flags.BoolVar(&options.All, "all", false, "add fan-out, streams, copies, wait sets, listeners, calls and port creation")
+	flags.BoolVar(&options.All, "all", false, "add fan-out, streams, copies, wait sets, listeners, calls, port creation and the daemon itself")
 	flags.StringVar(&options.Only, "only", "", "run the cases with this text in their name")
 	flags.IntVar(&options.Turns, "turns", 5, "turns for each contender")
 	flags.DurationVar(&options.Length, "length", 150*time.Millisecond, "about how long a turn takes")

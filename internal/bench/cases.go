@@ -112,6 +112,6 @@ func furtherCases() []benchCase {
 		benchCase{name: "request and response", mode: "call", size: 64, roundTime: 3 * us, contenders: pair},
 		benchCase{name: "1,000 ports, each", mode: "create", size: 8, rounds: 500, contenders: pair},
 		mixed("Go to C and back", goPeer, cPeer),
-		mixed("C to C, our daemon", cPeer, cPeer),
+		mixed("C to C, our RouDi", cPeer, cPeer),
 	)
 }

@@ -1,4 +1,5 @@
-/* The benchmark's two ends on iceoryx's C binding. Package peer describes the arguments. */
+/* The benchmark's two ends on iceoryx's C binding. Package peer describes the arguments.
+ * With "idle NAME" it only makes two ports and stays. */
 #define _GNU_SOURCE
 #include <sched.h>
 #include <semaphore.h>
@@ -282,6 +283,14 @@ int main(int count, char **args)
     const char *mode = args[2];
     times = memset(malloc(spec.rounds * sizeof *times), 1, spec.rounds * sizeof *times);
     iox_set_loglevel(Iceoryx_LogLevel_Warn);
+    if (strcmp(args[1], "idle") == 0) {
+        iox_runtime_init(args[2]);
+        subscribe(args[2]);
+        offer(args[2]);
+        puts("ready");
+        fflush(stdout);
+        pause();
+    }
     iox_runtime_init(pings ? "c-ping" : "c-echo");
 
     bool creates = strcmp(mode, "create") == 0, calls = strcmp(mode, "call") == 0, listens = strcmp(mode, "listen") == 0;
