@@ -160,9 +160,6 @@ func (w *WaitSet) collect() bool {
 	w.raised = w.sleeper.condition.Collect(len(w.attached), w.raised)
 	w.ready, w.result = w.ready[:0], w.result[:0]
 	for _, index := range w.raised {
-		if index >= len(w.attached) {
-			continue
-		}
 		if a := w.attached[index]; a != nil && !a.listed && (!a.byState || a.user.source().ready()) {
 			a.listed = true
 			w.ready, w.result = append(w.ready, a), append(w.result, a.user)

@@ -56,10 +56,11 @@ func (r *Runner) timeDaemon(ctx context.Context, who contender, note func(string
 	note("daemon, start to ready", time.Since(start))
 	var clients []*exec.Cmd
 	defer func() {
+		// iox-roudi aborts if a client that it wants to stop has gone.
+		err = errors.Join(err, stopDaemon(daemon))
 		for _, client := range clients {
 			err = errors.Join(err, kill(client))
 		}
-		err = errors.Join(err, stopDaemon(daemon))
 	}()
 	for _, crowd := range crowds {
 		var joins []time.Duration

@@ -34,7 +34,7 @@ func Isolate(t *testing.T) bool {
 	args := []string{"-test.v", "-test.run=" + withinSelection(t.Name())}
 	if deadline, ok := t.Deadline(); ok {
 		// Time out first, so that the inner stacks are the ones printed.
-		args = append(args, "-test.timeout="+min(time.Until(deadline)*9/10, 5*time.Minute).String())
+		args = append(args, "-test.timeout="+(time.Until(deadline)*9/10).String())
 	}
 	for _, name := range []string{"test.short", "test.gocoverdir"} {
 		args = append(args, "-"+name+"="+flag.Lookup(name).Value.String())

@@ -11,6 +11,8 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
+	"github.com/shmctl/shmctl/rmwshm/internal/procfs"
+	"github.com/shmctl/shmctl/rmwshm/internal/queue"
 	"github.com/shmctl/shmctl/rmwshm/internal/shm"
 	"github.com/shmctl/shmctl/rmwshm/internal/wire"
 )
@@ -21,6 +23,7 @@ func adoptable(config *Config, l *layout.Layout, groups []access) (*memory, erro
 	if m == nil {
 		return nil, nil
 	}
+	m.dropForeignPids()
 	var survivors []string
 	for _, row := range m.catalog.InUse(catalog.Processes) {
 		if record := m.catalog.Process(row); !record.Left && survives(config.Address.domain, record) {
@@ -38,7 +41,19 @@ func adoptable(config *Config, l *layout.Layout, groups []access) (*memory, erro
 	return m, nil
 }
 
+// dropForeignPids forgets the clients' ids if the last daemon saw them from another PID namespace.
+func (m *memory) dropForeignPids() {
+	if c := m.catalog; c.PidNamespace != procfs.PidNamespace() {
+		for _, row := range c.InUse(catalog.Processes) {
+			c.Process(row).Pid, c.Process(row).StartTime = 0, 0
+		}
+	}
+}
+
 func survives(domain shm.Domain, record *catalog.Process) bool {
+	if record.StartTime != 0 && procfs.StartTime(int(record.Pid)) != record.StartTime {
+		return false // whoever has its socket now is a successor
+	}
 	pidfd := openPidfd(record)
 	defer closeDescriptor(&pidfd)
 	if pidfd >= 0 && hasExited(pidfd) {
@@ -121,7 +136,9 @@ func (s *server) adoptPorts(owners map[uint32]*process) map[tableRow]*endpoint {
 				spec.Capacity = uint64(t.entry(row).Capacity)
 				spec.Clamp(s.memory.Layout)
 				e := s.addEndpoint(view, &spec, row, owner)
-				e.active = view.State() != layout.Unconnected
+				if e.active = view.State() != layout.Unconnected; e.active && e.offers() {
+					s.reports.list(e)
+				}
 				endpoints[tableRow{kind, row}] = e
 			}
 		}
@@ -146,6 +163,7 @@ func (s *server) adoptLinks(endpoints map[tableRow]*endpoint) {
 		}
 		g := s.addGate(row, endpoints[tableRow{port.Publisher, t.entry(row).Publisher}], to)
 		breakIfOurs(g.hold.Mutex)
+		queue.StartRepair(&g.hold.Queue, to.spec.Capacity) // enough for a queue that will not last
 		known[g.hold.At] = link{to, g}
 	}
 	listed := set[*gate]{}

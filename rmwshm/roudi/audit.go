@@ -44,7 +44,7 @@ func (s *server) advanceAudit() {
 		s.scan()
 		var users []*process
 		for p := range s.processes {
-			if s.mayHoldChunks(p) {
+			if p.mayHoldChunks() {
 				users = append(users, p)
 			}
 		}

@@ -31,8 +31,8 @@ type endpoint struct {
 	// links are the receivers in its sender's list, in order, and feeders the senders that list it.
 	links   []link
 	feeders set[*endpoint]
-	// rewrite says that the sender's list may differ from links.
-	rewrite bool
+	// listSuspect says that the sender's list may differ from links.
+	listSuspect bool
 	// lockBusy says that the last try for the sender's mutex failed.
 	lockBusy  bool
 	crowded   bool
@@ -43,6 +43,7 @@ type endpoint struct {
 type topic struct {
 	ports    [port.Server + 1][]*endpoint
 	unlinked int
+	listing  *port.Listing // nil while nothing is offered
 }
 
 func (e *endpoint) offers() bool { return e.Kind == port.Publisher || e.Kind == port.Server }
@@ -157,16 +158,14 @@ func (s *server) activate(e *endpoint, active bool) {
 	e.active = active
 	s.awaitConfirmation(e)
 	if e.offers() {
-		s.reports.registryStale = true
+		s.reports.list(e)
 		s.tellGateways(e)
 	}
 	if e.Sender != nil {
 		s.markUnlinked(e)
 	}
 	if e.Receiver != nil {
-		for _, other := range e.topic.ports[e.Kind.Peer()] {
-			s.markUnlinked(other)
-		}
+		s.markFeeders(e)
 	}
 }
 

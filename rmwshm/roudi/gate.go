@@ -2,11 +2,8 @@ package roudi
 
 import (
 	"strings"
-	"time"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
-	"github.com/shmctl/shmctl/rmwshm/internal/layout"
-	"github.com/shmctl/shmctl/rmwshm/internal/plain"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
@@ -23,20 +20,6 @@ type gate struct {
 	probe    probe
 	// due says that the samples should be passed on, and removed that the gate is in no list.
 	due, removed bool
-
-	nextTry  time.Time
-	interval time.Duration
-	// What we had heard from the two processes at the start of probing, and from the writer at the last try.
-	heardFrom, heardTo, heardAtTry uint64
-}
-
-// listening tracks whether a Cyclone reader can be woken safely.
-type listening struct {
-	ready bool
-	grace *grace
-	// leakedProbes counts those that Cyclone 0.10.2 dropped without releasing. Each costs the reader one
-	// of the 257 chunks it can hold.
-	leakedProbes int
 }
 
 func (e *endpoint) isCyclone() bool {
@@ -60,7 +43,9 @@ func (s *server) gateBetween(from, to *endpoint) *gate {
 		return nil
 	}
 	t := s.tables[catalog.Gates]
-	row, err := t.take()
+	// A stock client aborts if a port is refused, so the last of /dev/shm is for ports.
+	const keptFree = 1 << 20
+	row, err := t.takeLeaving(keptFree)
 	if err != nil {
 		s.grumble.Warn().Stringer("service", to.spec.Service.Topic).Err(err).Msg("cannot hold first samples back; the reader may miss them")
 		return nil
@@ -91,125 +76,22 @@ func (s *server) sweepGates() {
 		switch {
 		case g.removed:
 			s.removeGate(g)
-		case !g.due && !s.probing.has(g) && !g.hold.Queue.Empty():
+		case !g.due && s.inquiries[g] == nil && !g.hold.Queue.Empty():
 			g.hold.Attach(nil, 0, port.Actor{Tag: self.Tag}) // the first sample was all we had to hear of
-			g.heardFrom, g.heardTo = g.from.owner.heard, g.to.owner.heard
-			s.probing.add(g)
-			s.lastChange = s.now
+			s.inquiries[g] = &inquiry{since: s.now, fromBeats: g.from.owner.beats, toBeats: g.to.owner.beats}
 		}
 	}
-}
-
-// probe takes a gate with samples a step further.
-func (s *server) probe(g *gate) {
-	if !s.canWake(g.to) {
-		return
-	}
-	// Keep-alives come every 300 ms, and none from a paused process: they measure time that both have run.
-	const enoughForDiscovery, enoughForStrangers = 4, 100
-	const leakBudget = 96
-	awake := min(g.from.owner.heard-g.heardFrom, g.to.owner.heard-g.heardTo)
-	if !g.nextTry.IsZero() && g.probe.accepted() || awake > enoughForStrangers {
-		s.openGate(g) // strangers are in different DDS domains, and the reader is right to drop these
-		return
-	}
-	if !s.mayTry(g) {
-		return
-	}
-	writer, err := s.writerOf(g)
-	if err == nil && g.to.listening.leakedProbes > leakBudget {
-		err = errCannotProbe
-	}
-	if err == nil && g.nextTry.IsZero() {
-		err = g.probe.arm(writer)
-	}
-	switch {
-	case err == nil:
-		s.try(g)
-	case err == errNotCyclone, err == errCannotProbe && awake > enoughForDiscovery: //nolint:errorlint // never wrapped
-		s.openGate(g)
-	}
-}
-
-// canWake waits out the moment between Cyclone's attaching a reader and giving it its context, in which a
-// wake-up would crash it.
-func (s *server) canWake(e *endpoint) bool {
-	const longSince = 2 * time.Second
-	if l := &e.listening; !l.ready && e.Receiver.Attached() {
-		if l.grace == nil {
-			l.grace = newGrace(e.owner)
-		}
-		l.ready = s.now.Sub(e.born) > longSince && !e.owner.silent || l.grace.over()
-	}
-	return e.listening.ready
-}
-
-func (s *server) mayTry(g *gate) bool {
-	// A writer that is paused will not be discovered, so tries are saved for when it runs.
-	const keepAliveInterval = 300 * time.Millisecond
-	paused := g.interval > keepAliveInterval/2 && g.from.owner.heard == g.heardAtTry
-	return !s.now.Before(g.nextTry) && !paused && g.to.Receiver.Queue.Empty()
-}
-
-func (s *server) try(g *gate) {
-	const first, longest = time.Millisecond, 50 * time.Millisecond
-	leaks := g.probe.outstanding() > 0
-	if !g.probe.send(g.to.Receiver) {
-		return
-	}
-	if g.interval = max(first, 2*g.interval); leaks {
-		g.to.listening.leakedProbes++
-		if g.interval < longest {
-			g.interval *= 2
-		}
-	} else {
-		g.interval = min(g.interval, longest)
-	}
-	g.nextTry, g.heardAtTry, s.lastChange = s.now.Add(g.interval), g.from.owner.heard, s.now
-}
-
-// writerOf returns the DDS writer that the held samples name.
-func (s *server) writerOf(g *gate) (guid [16]byte, err error) {
-	for ref := range g.hold.Queue.Values {
-		record := s.memory.Record(ref)
-		if record == nil {
-			return guid, errNotCyclone
-		}
-		chunk, err := s.memory.Chunk(record)
-		var header layout.CycloneHeader
-		isCyclone := err == nil && len(chunk.UserHeader()) == layout.CycloneHeaderSize
-		if isCyclone {
-			header = *plain.View[layout.CycloneHeader](chunk.UserHeader())
-		}
-		switch {
-		case !g.holdsFirst(ref): // evicted while we looked, and perhaps another topic's by now
-			return guid, errTryAgain
-		case !isCyclone:
-			return guid, errNotCyclone
-		case header.KeyHash != [16]byte{}: // the reader would look for a key in the probe's payload
-			return guid, errCannotProbe
-		}
-		return header.Writer, nil
-	}
-	return guid, errTryAgain
-}
-
-func (g *gate) holdsFirst(ref uint64) bool {
-	for first := range g.hold.Queue.Values {
-		return first == ref
-	}
-	return false
 }
 
 func (s *server) openGate(g *gate) {
 	g.due = true
-	delete(s.probing, g)
+	delete(s.inquiries, g)
 	s.markUnlinked(g.from)
 }
 
 // passOn needs a publisher that is not delivering.
 func (g *gate) passOn() {
-	for range g.to.spec.Capacity {
+	for range g.hold.Queue.Len() + 1 { // the length may trail by one
 		ref, ok := g.hold.Queue.Pop()
 		if !ok {
 			return
@@ -225,7 +107,7 @@ func (s *server) removeGate(g *gate) {
 	if !g.removed {
 		g.removed = true
 		g.hold.ReleaseAll()
-		delete(s.probing, g)
+		delete(s.inquiries, g)
 	}
 	if g.probe.outstanding() == 0 {
 		s.freeGate(g)

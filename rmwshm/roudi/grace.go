@@ -15,7 +15,7 @@ const proofRounds = 12
 
 type progress struct {
 	process *process
-	heard   uint64
+	beats   uint64
 	// A Go client shows in its ports when it is at work. For others there is /proc, and across PID
 	// namespaces only the keep-alives.
 	atWork  map[*endpoint][2]uint32
@@ -28,7 +28,7 @@ func newGrace(processes ...*process) *grace {
 		if p == nil || p.gone {
 			continue
 		}
-		w := &progress{process: p, heard: p.heard}
+		w := &progress{process: p, beats: p.beats}
 		if p.Native {
 			w.atWork = map[*endpoint][2]uint32{}
 			for e := range p.endpoints {
@@ -73,5 +73,5 @@ func (w *progress) movedOn() bool {
 			return passed
 		}
 	}
-	return w.process.heard > w.heard
+	return w.process.beats > w.beats
 }

@@ -60,18 +60,36 @@ func (s *server) newcomers(e *endpoint, staying int) []*endpoint {
 		}
 		if staying+len(found) < e.Sender.MaxLinks() {
 			found = append(found, to)
-		} else if !to.crowded {
-			to.crowded = true
-			s.log.Error().Str("runtime", to.spec.Runtime).Stringer("service", to.spec.Service.Topic).Str("sender", e.spec.Runtime).
-				Msgf("a %s delivers to at most %d; this %s gets nothing from it until another leaves", e.Kind, e.Sender.MaxLinks(), to.Kind)
+		} else {
+			s.crowdOut(e, to)
 		}
 	}
 	return found
 }
 
-// relink makes a sender's list what it should be, and reports false if its mutex is not to be had.
+func (s *server) crowdOut(from, to *endpoint) {
+	if !to.crowded {
+		to.crowded = true
+		s.log.Error().Str("runtime", to.spec.Runtime).Stringer("service", to.spec.Service.Topic).Str("sender", from.spec.Runtime).
+			Msgf("a %s delivers to at most %d; this %s gets nothing from it until another leaves", from.Kind, from.Sender.MaxLinks(), to.Kind)
+	}
+}
+
+// markFeeders marks the senders whose lists change now that a receiver has come or gone.
+func (s *server) markFeeders(to *endpoint) {
+	for _, from := range to.topic.ports[to.Kind.Peer()] {
+		switch wanted := delivers(from, to); {
+		case wanted && len(from.links) == from.Sender.MaxLinks() && !s.unlinked.has(from):
+			s.crowdOut(from, to)
+		case wanted || to.feeders.has(from):
+			s.markUnlinked(from)
+		}
+	}
+}
+
+// relink makes a sender's list what it should be, and reports false if that has to wait for the sender.
 func (s *server) relink(e *endpoint) bool {
-	staying, changed := 0, e.rewrite
+	staying, changed := 0, e.listSuspect
 	for _, l := range e.links {
 		if delivers(e, l.to) {
 			staying++
@@ -90,8 +108,12 @@ func (s *server) relink(e *endpoint) bool {
 		return false
 	}
 	defer e.Sender.Mutex.Unlock()
+	all := len(newcomers)
+	if all > 0 && e.Sender.HistoryLags() {
+		newcomers = slices.DeleteFunc(newcomers, func(to *endpoint) bool { return historyFor(e, to) > 0 })
+	}
 	s.rewrite(e, newcomers)
-	return true
+	return len(newcomers) == all
 }
 
 // rewrite needs the sender's mutex.
@@ -108,9 +130,11 @@ func (s *server) rewrite(e *endpoint, newcomers []*endpoint) {
 		}
 		e.links = append(e.links, l)
 	}
-	staying := len(e.links)
 	for _, to := range newcomers {
-		e.links = append(e.links, link{to, s.gateBetween(e, to)})
+		l := link{to, s.gateBetween(e, to)}
+		e.Sender.Replay(l.receiver(), historyFor(e, to), self)
+		e.links = append(e.links, l)
+		to.feeders.add(e)
 	}
 	e.writeList()
 
@@ -120,10 +144,6 @@ func (s *server) rewrite(e *endpoint, newcomers []*endpoint) {
 		} else if l.gate != nil && l.gate.due {
 			s.removeGate(l.gate)
 		}
-	}
-	for _, l := range e.links[staying:] {
-		l.to.feeders.add(e)
-		e.Sender.Replay(l.receiver(), historyFor(e, l.to), self)
 	}
 	switch e.Kind {
 	case port.Server:
@@ -142,7 +162,7 @@ func (e *endpoint) writeList() {
 		offsets[i] = l.receiver().At
 	}
 	e.Sender.Relink(offsets)
-	e.rewrite = false
+	e.listSuspect = false
 }
 
 // dropLink forgets a link that is no longer in its sender's list.
@@ -167,6 +187,6 @@ func (s *server) readLinks(e *endpoint, known map[uint64]link) {
 			l.to.feeders.add(e)
 		}
 	}
-	e.rewrite = len(e.links) != len(listed)
+	e.listSuspect = len(e.links) != len(listed)
 	s.markUnlinked(e)
 }

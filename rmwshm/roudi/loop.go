@@ -52,6 +52,7 @@ func (s *server) serveEvents(deadline time.Time) {
 // does not, so we sweep its ports: as often as iox-roudi does, and more often just after it has made one.
 const (
 	idleSweep, busySweep = 100 * time.Millisecond, 5 * time.Millisecond
+	shortestWait         = 200 * time.Microsecond
 	busyPeriod           = 500 * time.Millisecond
 )
 
@@ -102,8 +103,8 @@ func (s *server) advance() {
 	for _, r := range s.rescues {
 		s.rescue(r)
 	}
-	for g := range s.probing {
-		s.probe(g)
+	for g, q := range s.inquiries {
+		s.inquire(g, q)
 	}
 	s.settle()
 	s.advanceAudit()
@@ -114,9 +115,12 @@ func (s *server) nextTurn() time.Time {
 	if len(s.busy) > 0 {
 		next = earlier(next, s.nextBusySweep)
 	}
-	if len(s.unlinked)+len(s.unconfirmed)+len(s.doomed)+len(s.probing)+len(s.rescues) > 0 || s.audit.active {
+	for _, q := range s.inquiries {
+		next = earlier(next, q.nextLook(s.now))
+	}
+	if len(s.unlinked)+len(s.unconfirmed)+len(s.doomed)+len(s.rescues) > 0 || s.audit.active {
 		// Most waits end within a millisecond. The others are for a paused client, and may last days.
-		return earlier(next, s.now.Add(max(s.now.Sub(s.lastChange)/8, 200*time.Microsecond)))
+		return earlier(next, s.now.Add(max(s.now.Sub(s.lastChange)/8, shortestWait)))
 	}
 	if len(s.processes) == 0 {
 		return time.Time{}

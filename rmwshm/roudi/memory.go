@@ -226,6 +226,14 @@ func (t *table) take() (uint32, error) {
 	return t.committed - 1, nil
 }
 
+// takeLeaving is take, unless it would leave less than so many bytes of /dev/shm.
+func (t *table) takeLeaving(bytes uint64) (uint32, error) {
+	if free, err := shm.Free(); len(t.vacant) == 0 && err == nil && free < bytes+t.Stride {
+		return 0, errors.New("/dev/shm is nearly full")
+	}
+	return t.take()
+}
+
 func (t *table) full() bool { return len(t.vacant) == 0 && t.committed == t.Capacity }
 
 func (t *table) free(row uint32) {

@@ -31,15 +31,20 @@ type process struct {
 	fixtures  set[*fixture]
 	counts    [port.Kinds]int
 
-	heard                  uint64
+	// beats counts the keep-alive intervals in which we heard from it: a clock that stops when it does.
+	lastBeat               time.Time
+	beats                  uint64
 	lastHeard, lastCreated time.Time
 	silent                 bool
 	// left is set once it has said goodbye or died, and gone once it can no longer touch its ports.
 	left, gone bool
 }
 
-// silence is when iox-roudi would give a process up.
-const silence = 1500 * time.Millisecond
+const (
+	keepAliveInterval = 300 * time.Millisecond
+	// silence is when iox-roudi would give a process up.
+	silence = 1500 * time.Millisecond
+)
 
 func (p *process) shownPid() int { return int(cmp.Or(p.Pid, p.ClaimedPid)) }
 
@@ -109,8 +114,9 @@ func (s *server) addProcess(row uint32, record catalog.Process) *process {
 
 // hear notes a sign of life, and takes the chance to get a pidfd.
 func (s *server) hear(p *process, from *sender) {
-	p.heard++
-	p.lastHeard = s.now
+	if p.lastHeard = s.now; s.now.Sub(p.lastBeat) > keepAliveInterval*5/6 {
+		p.beats, p.lastBeat = p.beats+1, s.now
+	}
 	if p.silent && s.config.Watchdog {
 		s.log.Info().Str("runtime", p.name).Int("pid", p.shownPid()).Msg("running again")
 	}
@@ -203,19 +209,23 @@ func (s *server) fallSilent(p *process) {
 // leave frees a process's name and disconnects its ports. Threads of a stock client may run on while it
 // exits, so what its ports hold is released only when it has ended.
 func (s *server) leave(p *process) {
-	p.left, p.lastHeard = true, s.now
-	s.memory.catalog.Process(p.row).Left = true
-	delete(s.named, p.name)
+	s.releaseName(p)
 	for e := range p.endpoints {
 		s.follow(e)
 	}
-	if s.died(p) || !s.mayHoldChunks(p) {
+	if s.died(p) || !p.mayHoldChunks() {
 		s.bury(p)
 	}
 }
 
+func (s *server) releaseName(p *process) {
+	p.left, p.lastHeard = true, s.now
+	s.memory.catalog.Process(p.row).Left = true
+	delete(s.named, p.name)
+}
+
 // mayHoldChunks reports whether a process has a port that it has not destroyed.
-func (s *server) mayHoldChunks(p *process) bool {
+func (p *process) mayHoldChunks() bool {
 	for e := range p.endpoints {
 		if !e.doomed {
 			return true
@@ -231,10 +241,10 @@ func (s *server) bury(p *process) {
 	}
 	if !p.left {
 		s.log.Info().Str("runtime", p.name).Int("pid", p.shownPid()).Msg("ended without leaving; reclaiming what it held")
-		delete(s.named, p.name)
+		s.releaseName(p)
 		s.removeLitter(p)
 	}
-	p.left, p.gone = true, true
+	p.gone = true
 	s.unwatch(p)
 	for e := range p.endpoints {
 		if !e.doomed {

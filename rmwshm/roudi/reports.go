@@ -18,6 +18,7 @@ import (
 // only while it has a subscriber, so an unwatched daemon spends nothing on them.
 type reports struct {
 	registry      *report
+	listings      []*port.Listing
 	registryStale bool
 	introspection []*report
 }
@@ -51,7 +52,6 @@ func (s *server) startReports() (err error) {
 	if s.reports.registry, err = s.newReport(port.RegistryTopic, "Service Registry"); err != nil {
 		return err
 	}
-	s.reports.registryStale = true
 	in := &s.memory.Layout.Introspection
 	for _, kind := range []struct {
 		event string
@@ -96,7 +96,7 @@ func (r *report) watched() bool {
 func (s *server) report() {
 	const period = time.Second
 	if r := s.reports.registry; r != nil && s.reports.registryStale && r.watched() {
-		listings := s.listings()
+		listings := s.reports.listings
 		s.reports.registryStale = !s.publish(r, port.RegistrySize(s.memory.Layout, len(listings)), func(sample shm.Region) {
 			port.WriteRegistry(sample, s.memory.Layout, listings)
 		})
@@ -137,23 +137,22 @@ func (s *server) inOrder(kinds ...port.Kind) []*endpoint {
 	return ports
 }
 
-func (s *server) listings() []port.Listing {
-	var listings []port.Listing
-	places := map[*topic]int{}
-	for _, e := range s.inOrder(port.Publisher, port.Server) {
-		if !e.active {
-			continue
-		}
-		i, listed := places[e.topic]
-		if !listed {
-			i, places[e.topic] = len(listings), len(listings)
-			listings = append(listings, port.Listing{Service: e.spec.Service})
-		}
-		if e.Kind == port.Publisher {
-			listings[i].Publishers++
-		} else {
-			listings[i].Servers++
-		}
+// list counts a publisher or server that has just begun or ceased to offer.
+func (r *reports) list(e *endpoint) {
+	r.registryStale = true
+	t := e.topic
+	if t.listing == nil {
+		t.listing = &port.Listing{Service: e.spec.Service}
+		r.listings = append(r.listings, t.listing)
 	}
-	return listings
+	count := &t.listing.Publishers
+	if e.Kind == port.Server {
+		count = &t.listing.Servers
+	}
+	if e.active {
+		*count++
+	} else if *count--; t.listing.Publishers+t.listing.Servers == 0 {
+		i := slices.Index(r.listings, t.listing)
+		r.listings, t.listing = slices.Delete(r.listings, i, i+1), nil
+	}
 }

@@ -103,13 +103,12 @@ func (s *server) rescueLock(r *rescue) bool {
 	if holder != r.suspect {
 		r.suspect, r.lockRounds = holder, 0
 	}
-	switch {
-	case namesDead && !namesLiveSender:
-	case !anonymous && !namesDead && (namesLiveSender || !r.e.doomed):
+	if surelyAlive := !anonymous && !namesDead && (namesLiveSender || !r.e.doomed); surelyAlive {
 		return true
-	case r.lockRounds < proofRounds:
-		// It has no name yet, or one that two PID namespaces share, or may be a thread of the dead owner. No
-		// live thread sleeps or lingers in there.
+	}
+	// Otherwise it has no name yet, or one that two PID namespaces share, or may be a thread of the dead owner.
+	// No live thread sleeps or lingers in there.
+	if surelyDead := namesDead && !namesLiveSender; !surelyDead && r.lockRounds < proofRounds {
 		return false
 	}
 	if r.e.doomed {

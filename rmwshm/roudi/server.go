@@ -13,6 +13,7 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
+	"github.com/shmctl/shmctl/rmwshm/internal/procfs"
 )
 
 // A server is the state of a daemon. All of it belongs to the goroutine in run, and all that matters is
@@ -44,7 +45,7 @@ type server struct {
 	unlinked    set[*endpoint] // senders whose list is out of date
 	unconfirmed set[*endpoint]
 	doomed      set[*endpoint]
-	probing     set[*gate]
+	inquiries   map[*gate]*inquiry
 	rescues     map[*endpoint]*rescue
 	audit       audit
 	// busy are the stock clients that have just made a port, and so are likely to change one.
@@ -101,7 +102,7 @@ func newServer(config *Config, m *memory) *server {
 		grumble: config.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second}),
 		named:   map[string]*process{}, processes: set[*process]{}, topics: map[port.Topic]*topic{}, endpoints: set[*endpoint]{},
 		gateways: set[*fixture]{}, gates: set[*gate]{},
-		unlinked: set[*endpoint]{}, unconfirmed: set[*endpoint]{}, doomed: set[*endpoint]{}, probing: set[*gate]{},
+		unlinked: set[*endpoint]{}, unconfirmed: set[*endpoint]{}, doomed: set[*endpoint]{}, inquiries: map[*gate]*inquiry{},
 		busy: set[*process]{}, rescues: map[*endpoint]*rescue{}, calls: make(chan func(), 1),
 	}
 	for kind := range s.tables {
@@ -123,7 +124,7 @@ func (s *server) open(adopted bool) (err error) {
 	if s.events, err = newEvents(s.mail.socket, doorbell); err != nil {
 		return err
 	}
-	c.DaemonPid = uint32(os.Getpid())
+	c.DaemonPid, c.PidNamespace = uint32(os.Getpid()), procfs.PidNamespace()
 	if adopted {
 		s.adopt()
 	}

@@ -49,7 +49,9 @@ type Header struct {
 	// SegmentsAt is the offset of the segment manager, and OwnMemoryAt of the daemon's memory manager.
 	SegmentsAt, OwnMemoryAt uint64
 	NextID                  uint64
-	DaemonPid               uint32
+	// PidNamespace is the one in which DaemonPid and the processes' Pid hold.
+	PidNamespace uint64
+	DaemonPid    uint32
 	// Rows counts the rows of each table that have memory. The rest are holes, not to be touched.
 	Rows [tables]atomic.Uint32
 	// Inbox receives each request and is cleared once it has had its effect.

@@ -68,6 +68,9 @@ func (c *Condition) Collect(count int, raised []int) []int {
 		if at < first {
 			flags &= lowBits << (8 * (first - at))
 		}
+		if beyond := at + 8 - (first + uint64(count)); beyond < 8 {
+			flags &= lowBits >> (8 * beyond)
+		}
 		if flags == 0 {
 			continue
 		}

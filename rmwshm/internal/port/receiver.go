@@ -228,3 +228,11 @@ func (r *Receiver) ReleaseAll() {
 	releaseEach(r.space, r.used.slots)
 	r.Clear()
 }
+
+// Watcher returns the offset of the Condition that pushes notify, or 0.
+func (r *Receiver) Watcher() uint64 {
+	if !r.Attached() {
+		return 0
+	}
+	return atomic.LoadUint64(&r.condition.Offset)
+}

@@ -29,7 +29,7 @@ func registryEntry(sample shm.Region, l *layout.Layout, i uint64) shm.Region {
 }
 
 // WriteRegistry fills a sample of RegistrySize bytes.
-func WriteRegistry(sample shm.Region, l *layout.Layout, listings []Listing) {
+func WriteRegistry(sample shm.Region, l *layout.Layout, listings []*Listing) {
 	r := &l.Introspection.Registry
 	*sample.Word(r.Entries.Count) = min(uint64(len(listings)), r.Entries.Capacity)
 	*shm.At[uint32](sample, r.FreeIndex) = uint32(r.Entries.Capacity)

@@ -91,6 +91,22 @@ func (s *Sender) Replay(to *Receiver, count uint64, by Actor) {
 	}
 }
 
+// HistoryLags reports, with the mutex held, whether the latest chunk has yet to reach the history. A stock
+// publisher lets go of the mutex between delivering a chunk and keeping it; a queue added then would get it by
+// neither route.
+func (s *Sender) HistoryLags() bool {
+	sent, kept := s.Sent(), s.historyLen()
+	if *s.historyCapacity == 0 || kept == 0 {
+		return *s.historyCapacity > 0 && sent > 0
+	}
+	record := s.space.Record(s.history[kept-1])
+	if record == nil {
+		return false
+	}
+	header := s.space.Header(record.Header)
+	return header != nil && header.Sequence+1 != sent
+}
+
 func (s *Sender) historyLen() uint64 {
 	return min(atomic.LoadUint64(s.historyCount), uint64(len(s.history)))
 }
@@ -119,3 +135,6 @@ func (s *Sender) releaseAll() {
 	releaseEach(s.space, s.used.slots)
 	releaseEach(s.space, s.last)
 }
+
+// Latest returns the chunk that the sender sent last, or layout.Null while it is on loan again.
+func (s *Sender) Latest() pool.Ref { return atomic.LoadUint64(&s.last[0]) }

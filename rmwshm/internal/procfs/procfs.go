@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"syscall"
 )
 
 // Ours reports whether /proc shows this process's own PID namespace.
@@ -15,6 +16,13 @@ var Ours = sync.OnceValue(func() bool {
 	self, err := os.Readlink("/proc/self")
 	return err == nil && self == strconv.Itoa(os.Getpid())
 })
+
+// PidNamespace returns a number for this process's PID namespace, or 0 without /proc.
+func PidNamespace() uint64 {
+	var status syscall.Stat_t
+	_ = syscall.Stat("/proc/self/ns/pid", &status) // zero on failure
+	return status.Ino
+}
 
 type status struct {
 	state            byte

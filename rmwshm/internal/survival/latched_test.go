@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shmctl/shmctl/internal/testenv"
+	"github.com/shmctl/shmctl/rmwshm"
 	"github.com/shmctl/shmctl/rmwshm/internal/catalog"
 	"github.com/shmctl/shmctl/rmwshm/internal/ipctest"
 	"github.com/shmctl/shmctl/rmwshm/roudi"
@@ -165,5 +166,29 @@ func TestOtherTopicsAreNotHeldBack(t *testing.T) {
 	stock.start(t, "sub", 4)
 	if state, _ := look(t, false); state.Committed(catalog.Gates) > 0 {
 		t.Error("the daemon has made a gate")
+	}
+}
+
+// A stock publisher lets go of its mutex between delivering a sample and adding it to the history.
+func TestAJoinerMissesNothingBetweenHistoryAndLiveSamples(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	testenv.Ours.Start(t, onePool(t, 1024)...)
+	stockLanguage(t).start(t, "pub", 1).run(50).flows()
+	rt := connect(t, "joiner")
+	for range 1000 {
+		subscriber, err := rmwshm.NewSubscriber[message](rt, stream, rmwshm.History(1))
+		ipctest.Check(t, err)
+		var sequences [2]uint64
+		for i := range sequences {
+			sample, err := subscriber.Take(t.Context())
+			ipctest.Check(t, err)
+			sequences[i] = sample.Sequence()
+		}
+		if sequences[1] != sequences[0]+1 && subscriber.Lost() == 0 {
+			t.Fatalf("sample %d followed %d", sequences[1], sequences[0])
+		}
+		ipctest.Check(t, subscriber.Close())
 	}
 }

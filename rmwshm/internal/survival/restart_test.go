@@ -11,6 +11,7 @@ import (
 
 	"github.com/shmctl/shmctl/internal/testenv"
 	"github.com/shmctl/shmctl/rmwshm/internal/ipctest"
+	"github.com/shmctl/shmctl/rmwshm/internal/wire"
 	"github.com/shmctl/shmctl/rmwshm/roudi"
 )
 
@@ -122,4 +123,20 @@ func TestStockClientsRideOutRestartsOnAHeldSocket(t *testing.T) {
 		s.Kill()
 	}
 	ipctest.AwaitEmptyPools(t)
+}
+
+func TestAClientsSuccessorIsNotTakenForIt(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	daemon := testenv.Ours.Start(t, onePool(t, 64)...)
+	client := testenv.Start(t, testenv.Peer(t, "streamer"), "camera", "pub", "0")
+	client.Expect("^ready")
+	daemon.Kill()
+	client.Kill()
+	successor, err := wire.Bind("/tmp/camera") // as a restarted client does before it waits for a daemon
+	ipctest.Check(t, err)
+	defer successor.Close()
+	testenv.Ours.Start(t, onePool(t, 8)...)
+	loanAll(t, 8)
 }
