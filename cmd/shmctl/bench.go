@@ -18,11 +18,13 @@ func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Compare latency with stock iceoryx, Unix sockets and the bare machine",
-		Long: `Times ping-pong between two processes on CPUs 0 and 1, with the contenders taking turns. The ratio is
+		Long: `Time ping-pong between two processes on CPUs 0 and 1, with the contenders taking turns. The ratio is
 iceoryx's median over ours. The floor is one cache line each way, or one futex wake-up for a blocking take.
 
 It runs in namespaces of its own, so it leaves a running RouDi alone. iceoryx takes part if it and a C
 compiler are installed.`,
+		Example: `  shmctl bench
+  shmctl bench --all --format json`,
 		Args: cobra.NoArgs,
 	}
 	var options bench.Options
@@ -63,7 +65,8 @@ compiler are installed.`,
 }
 
 func newPeerCommand(use, short string, pings bool) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+	const example = "  shmctl bench echo poll & shmctl bench ping poll 4096 100000"
+	return &cobra.Command{Use: use, Short: short, Example: example, RunE: func(cmd *cobra.Command, args []string) error {
 		spec, err := peer.Parse(args, pings)
 		if err != nil {
 			return misuse("%w", err)

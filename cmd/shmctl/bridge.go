@@ -16,7 +16,7 @@ func newBridgeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bridge [FILE]",
 		Short: "Connect plain iceoryx programs on different machines",
-		Long: `Forwards the iceoryx services that FILE lists (default ./bridge.toml) to and from the bridges of other
+		Long: `Forward the iceoryx services that FILE lists (default ./bridge.toml) to and from the bridges of other
 machines, over Cyclone DDS. ROS 2 topics need no bridge.
 
   [[export]]
@@ -26,6 +26,8 @@ machines, over Cyclone DDS. ROS 2 topics need no bridge.
   service = "Planner/Main/Path"
 
 It runs until it is interrupted, logs drops as they happen, and prints each service's counts at the end.`,
+		Example: `  shmctl bridge
+  shmctl bridge radar.toml --check`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	checkOnly := cmd.Flags().Bool("check", false, "only read the file")

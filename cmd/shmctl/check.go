@@ -33,8 +33,8 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
 		Short: "Say how each topic travels, and what shared memory will break",
-		Long: `Check reads manifests, C++ and Python source, parameter files and the configuration of Cyclone DDS
-and RouDi. For each publisher and subscription it says whether messages go with zero copy, through
+		Long: `Read manifests, C++ and Python source, parameter files and the configuration of Cyclone DDS
+and RouDi. For each publisher and subscription, say whether messages go with zero copy, through
 shared memory with a copy, over the network, or not at all. It needs no ROS and no build.
 
 PATH is a file or a folder, and defaults to the current folder.`,

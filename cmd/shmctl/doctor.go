@@ -20,6 +20,8 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Find what keeps shared memory from working on this machine",
 		Long: `Look at /dev/shm, the running RouDi, this user's groups, and this shell's ROS 2 and Cyclone DDS
 settings, and say how to mend each fault. Run it where, and as whom, the failing program runs.`,
+		Example: `  shmctl doctor
+  shmctl doctor --fix`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	var options doctor.Options

@@ -14,10 +14,11 @@ import (
 
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init",
-		Short: "Write a manifest that runs as it is",
-		Long:  "Write " + config.DefaultPath + ` with a publisher and a subscriber that "shmctl up" runs with nothing else installed.`,
-		Args:  cobra.NoArgs,
+		Use:     "init",
+		Short:   "Write a manifest that runs as it is",
+		Long:    "Write " + config.DefaultPath + ` with a publisher and a subscriber that "shmctl up" runs with nothing else installed.`,
+		Example: "  shmctl init && shmctl up",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			file, err := os.OpenFile(config.DefaultPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 			if errors.Is(err, fs.ErrExist) {

@@ -25,11 +25,13 @@ func newRoudiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "roudi",
 		Short: "Run the shared-memory daemon",
-		Long: `Runs a RouDi for iceoryx 2.0.x clients, with the flags and configuration file of iox-roudi.
+		Long: `Run a RouDi for iceoryx 2.0.x clients, with the flags and configuration file of iox-roudi.
 
 If an earlier daemon died and left clients running, this one adopts them. On SIGINT or SIGTERM it stops
 its clients and removes its files, as iox-roudi does; a second signal skips the wait. It uses a socket
 passed by systemd.`,
+		Example: `  shmctl roudi
+  shmctl roudi -c roudi.toml --keep-clients`,
 		Args:    cobra.NoArgs,
 		Version: "for iceoryx 2.0.x",
 	}

@@ -18,8 +18,10 @@ func newTopicCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "topic",
 		Short: "List, watch and publish ROS 2 topics, and see how each travels",
-		Long: `Works as "ros2 topic" does, with no ROS installation and no daemon. It needs Cyclone DDS 0.10, and obeys
+		Long: `Do what "ros2 topic" does, with no ROS installation and no daemon. It needs Cyclone DDS 0.10, and obeys
 ROS_DOMAIN_ID, ROS_LOCALHOST_ONLY and CYCLONEDDS_URI. It uses shared memory if a RouDi is running.`,
+		Example: `  shmctl topic list --verbose
+  shmctl topic echo /chatter --once`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return misuse("choose one of list, info, echo, hz and pub") },
 	}
@@ -28,7 +30,14 @@ ROS_DOMAIN_ID, ROS_LOCALHOST_ONLY and CYCLONEDDS_URI. It uses shared memory if a
 }
 
 func newTopicListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the topics", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the topics",
+		Long:  "List the topics that DDS discovery finds in this ROS domain.",
+		Example: `  shmctl topic list --show-types
+  shmctl topic list --verbose`,
+		Args: cobra.NoArgs,
+	}
 	flags := cmd.Flags()
 	withTypes := flags.BoolP("show-types", "t", false, "show each topic's type")
 	count := flags.BoolP("count-topics", "c", false, "print only how many there are")
@@ -55,7 +64,13 @@ func newTopicListCommand() *cobra.Command {
 }
 
 func newTopicInfoCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "info NAME", Short: "Show a topic's endpoints and their transports", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use:     "info NAME",
+		Short:   "Show a topic's endpoints and their transports",
+		Long:    "Show a topic's type, its publishers and subscriptions, and whether they use shared memory.",
+		Example: "  shmctl topic info /camera/image --verbose",
+		Args:    cobra.ExactArgs(1),
+	}
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "show each endpoint's process and QoS")
 	format, discover := formatFlag(cmd), discoveryFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

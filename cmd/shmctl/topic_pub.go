@@ -16,7 +16,7 @@ func newTopicPubCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pub NAME TYPE [YAML]",
 		Short: "Publish a message",
-		Long: `Publishes a message once a second. Fields left out have their defaults; a time can be "now" and a header
+		Long: `Publish a message once a second. Fields left out have their defaults; a time can be "now" and a header
 "auto". The QoS is reliable and transient_local with depth 1, which every ordinary subscription accepts.`,
 		Example: `  shmctl topic pub /cmd_vel geometry_msgs/msg/Twist '{linear: {x: 0.2}}' -r 10
   shmctl topic pub --once /chatter std_msgs/String 'data: hello'`,

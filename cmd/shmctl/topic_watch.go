@@ -15,7 +15,7 @@ func newTopicEchoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "echo NAME [TYPE]",
 		Short:   "Print a topic's messages",
-		Long:    "Prints messages as YAML, with a QoS that suits the publishers. Standard error says how they come.",
+		Long:    "Print messages as YAML, with a QoS that suits the publishers. Standard error says how they come.",
 		Example: "  shmctl topic echo /chatter --once\n  shmctl topic echo /camera/image --field header.stamp",
 		Args:    cobra.RangeArgs(1, 2),
 	}
@@ -51,7 +51,13 @@ func newTopicEchoCommand() *cobra.Command {
 }
 
 func newTopicHzCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "hz NAME [TYPE]", Short: "Print how fast a topic's messages arrive", Args: cobra.RangeArgs(1, 2)}
+	cmd := &cobra.Command{
+		Use:     "hz NAME [TYPE]",
+		Short:   "Print how fast a topic's messages arrive",
+		Long:    "Print the rate of a topic's messages, and the spread of the intervals between them.",
+		Example: "  shmctl topic hz /camera/image --window 100",
+		Args:    cobra.RangeArgs(1, 2),
+	}
 	window := cmd.Flags().IntP("window", "w", 10000, "intervals to average over")
 	format, watch := formatFlag(cmd), receiverFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
