@@ -83,12 +83,18 @@ func TestTheManualsUnitsWork(t *testing.T) {
 		dir, err := os.Getwd()
 		m.must(err)
 		m.write("setup.bash", "")
-		here := strings.NewReplacer("/usr/bin/shmctl", m.shmctl, "/etc/robot", dir, "/opt/robot/install", dir)
+		here := strings.NewReplacer("/usr/bin/shmctl", m.shmctl, "=shmctl roudi", "="+m.shmctl+" roudi",
+			"/etc/robot", dir, "/etc/shmctl", dir, "/opt/robot/install", dir)
 		var units []string
 		for _, unit := range examples(t, "docker-systemd.md", "ini") {
 			name := filepath.Base(strings.Fields(unit)[1])
 			m.write(name, here.Replace(unit))
 			units = append(units, "./"+name)
+		}
+		for _, name := range words("shmctl-roudi@.socket shmctl-roudi@.service") {
+			unit, err := os.ReadFile(testenv.Path(t, "internal", "packaging", "systemd", name))
+			m.must(err)
+			m.write(name, here.Replace(string(unit)))
 		}
 		if output, err := exec.CommandContext(t.Context(), "systemd-analyze", append(words("verify --man=no"), units...)...).CombinedOutput(); err != nil {
 			t.Errorf("%v: %s", err, output)
@@ -100,7 +106,7 @@ func TestTheManualsUnitsWork(t *testing.T) {
 		m.run(words("init"), 0)
 		m.run(words("plan --out ."), 0)
 		socket := testenv.Start(t, "systemd-socket-activate",
-			append([]string{"--datagram", "--listen", value("roudi.socket", "ListenDatagram")}, words(value("roudi.service", "ExecStart"))...)...)
+			append([]string{"--datagram", "--listen", value("shmctl-roudi@.socket", "ListenDatagram")}, words(value("shmctl-roudi@.service", "ExecStart"))...)...)
 		socket.Expect("Listening on")
 		robot := testenv.Start(t, "sh", "-c", "exec "+value("robot.service", "ExecStart"))
 		robot.Expect("already running")
