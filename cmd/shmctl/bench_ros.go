@@ -15,9 +15,10 @@ func newBenchROSCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ros",
 		Short: "Compare Go nodes with Cyclone DDS programs in C, and topic list with ros2's",
-		Long: `Times ping-pong between two Go nodes, two Cyclone DDS programs in C with shared memory on, one of each, and
+		Long: `Time ping-pong between two Go nodes, two Cyclone DDS programs in C with shared memory on, one of each, and
 two in C over UDP. The ratio is C's median over Go's. It needs a C compiler, and Cyclone's headers and idlc.`,
-		Args: cobra.NoArgs,
+		Example: "  shmctl bench ros --turns 9",
+		Args:    cobra.NoArgs,
 	}
 	var options ros.Options
 	cmd.Flags().IntVar(&options.Turns, "turns", 5, "turns for each contender")

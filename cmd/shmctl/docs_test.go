@@ -24,6 +24,8 @@ var (
 func TestManualExamples(t *testing.T) {
 	for _, page := range []string{
 		"bridge.md",
+		"adopting.md",
+		"commands.md",
 		"configuration.md",
 		"manifest.md",
 		"planning.md",

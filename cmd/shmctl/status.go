@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,8 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	root.PrintErrln("shmctl:", terminal.Lines(err.Error()))
+	// cobra indents its suggestions with a tab, which would be shown as an escape.
+	root.PrintErrln("shmctl:", terminal.Lines(strings.ReplaceAll(err.Error(), "\n\t", "\n  ")))
 	if _, ok := errors.AsType[misuseError](err); ok || !started {
 		root.PrintErrf("See '%s --help'.\n", cmd.CommandPath())
 		return int(statusMisuse)

@@ -46,11 +46,12 @@ func TestGoGetsTheModuleFromAGitURL(t *testing.T) {
 	}
 	source, version := checkout(t)
 	run(t, source, "git", "config", "--global", "url.file://"+source+".insteadOf", "https://"+modulePath)
-	bin := t.TempDir()
+	// The libraries come from the machine's module cache, and an overlay keeps the test's commit out of it.
+	bin, cache := t.TempDir(), run(t, source, "go", "env", "GOMODCACHE")
+	must(t, syscall.Mount("overlay", cache, "overlay", 0, "lowerdir="+cache+",upperdir="+t.TempDir()+",workdir="+t.TempDir()))
 	for name, value := range map[string]string{
-		"GOPRIVATE": modulePath, "GOBIN": bin, "GOFLAGS": "-trimpath -modcacherw",
-		// The libraries come from the machine's module cache, and the test's commit stays out of it.
-		"GOPROXY": "file://" + run(t, source, "go", "env", "GOMODCACHE") + "/cache/download", "GOSUMDB": "off", "GOMODCACHE": t.TempDir(),
+		"GOPRIVATE": modulePath, "GOPROXY": "file://" + cache + "/cache/download", "GOSUMDB": "off",
+		"GOBIN": bin, "GOFLAGS": "-trimpath -modcacherw",
 	} {
 		t.Setenv(name, value)
 	}
