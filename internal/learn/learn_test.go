@@ -262,4 +262,7 @@ func TestWhatCannotBeLearnt(t *testing.T) {
 	w.contains(learning.Output(), "RouDi has stopped; the manifest has what was seen until then")
 	_, text := w.manifest()
 	w.contains(text, `name = "a/b/c"`)
+	// What the killed daemon has left is no running system.
+	w.contains(w.run(1, "learn", "other.toml"), "nothing was learnt: RouDi has stopped")
+	w.contains(w.run(1, "learn", "other.toml", "--", "true"), "nothing was learnt")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/internal/finding"
+	"github.com/shmctl/shmctl/internal/terminal"
 )
 
 // Options say how a manifest is made.
@@ -19,7 +20,7 @@ type Options struct {
 	Headroom uint64
 }
 
-// A Result is a manifest and an account of it. Its texts hold names as the processes chose them.
+// A Result is a manifest and an account of it. The account is safe to print.
 type Result struct {
 	Text   []byte         `json:"-"`
 	System *config.System `json:"-"`
@@ -70,6 +71,11 @@ func (o *Observation) Manifest(options Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("what was learnt does not make a valid manifest, so nothing is written: %w", err)
 	}
+	for _, texts := range [][]string{r.Changes, r.Warnings} {
+		for i, text := range texts {
+			texts[i] = terminal.Text(text)
+		}
+	}
 	return r, nil
 }
 
@@ -80,7 +86,7 @@ func (o *Observation) warnings() []string {
 	}
 	var guests []string
 	for _, p := range o.processes {
-		if p.guest && !p.program.isTool() && len(p.ends) > 0 {
+		if p.guest && p.program != nil && !p.program.isTool() && len(p.ends) > 0 {
 			guests = append(guests, p.String())
 		}
 	}

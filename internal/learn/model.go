@@ -9,6 +9,7 @@ import (
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/ddsbridge/qos"
+	"github.com/shmctl/shmctl/internal/terminal"
 	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
@@ -40,8 +41,8 @@ const ofSize = "its size"
 
 // gap notes something unobserved, and returns the comment for it.
 func (m *model) gap(subject, what string) string {
-	m.gaps = append(m.gaps, Gap{subject, what})
-	return Marker + what + "."
+	m.gaps = append(m.gaps, Gap{subject, terminal.Text(what)})
+	return Marker + terminal.Text(what) + "."
 }
 
 func (o *Observation) model(options Options, dir string, interfaces []string) (*model, error) {

@@ -77,8 +77,8 @@ type end struct {
 // Watch looks at the system again and again until ctx ends, and once more. A daemon that is missing
 // is waited for only with a Command; otherwise its end is the end.
 func (o *Observation) Watch(ctx context.Context, source *watch.Source) error {
-	// Looking takes at most a tenth of a processor.
-	const shortestPause, restPerWork = 10 * time.Millisecond, 9
+	// Looking takes about a tenth of a processor, but one slow look must not leave a long gap.
+	const shortestPause, longestPause, restPerWork = 10 * time.Millisecond, 250 * time.Millisecond, 9
 	steady := time.Now()
 	for last := false; ; {
 		began := time.Now()
@@ -100,7 +100,7 @@ func (o *Observation) Watch(ctx context.Context, source *watch.Source) error {
 		select {
 		case <-ctx.Done():
 			last = true
-		case <-time.After(max(shortestPause, restPerWork*time.Since(began))):
+		case <-time.After(min(max(shortestPause, restPerWork*time.Since(began)), longestPause)):
 		}
 	}
 }
@@ -131,6 +131,9 @@ func (o *Observation) add(sight *watch.Sight) {
 		o.streams = map[streamKey]*stream{}
 	}
 	if o.generation != sight.Daemon.Generation {
+		if sight.Daemon.Stopped { // the remains of some earlier system
+			return
+		}
 		o.generation, o.byPort, o.sent = sight.Daemon.Generation, map[uint64]*stream{}, map[uint64]uint64{}
 	}
 	if !sight.Daemon.Stopped {
@@ -205,7 +208,7 @@ func (o *Observation) admit(party *watch.Party, running map[*process][]*watch.Pa
 	if party.Visible {
 		p.program = readProgram(party.Pid)
 	}
-	p.guest = p.program != nil && (p.program.isTool() || o.Command != nil && !p.program.ours)
+	p.guest = p.program != nil && p.program.isTool() || o.Command != nil && (p.program == nil || !p.program.ours)
 	for _, earlier := range o.processes {
 		if running[earlier] == nil && (p.program.sameAs(earlier.program) || p.program == nil && earlier.name == party.Runtime) {
 			earlier.program = cmp.Or(p.program, earlier.program)

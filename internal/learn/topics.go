@@ -115,7 +115,9 @@ func (m *model) sizeTopics() error {
 
 func (m *model) assumeSize(topic *config.Topic, ofSameType uint64) {
 	why, basis := "nothing was published on shared memory", "is an assumption"
-	if len(topic.Publishers) == 0 {
+	if m.evidence[topic].sent > 0 {
+		why = "this user may not read its segment, or its chunks were reused"
+	} else if len(topic.Publishers) == 0 {
 		why = "it had no publisher"
 	}
 	if topic.MaxSize = max(ofSameType, assumedSize); ofSameType > assumedSize {

@@ -205,7 +205,8 @@ func (s *screen) await(t *testing.T, pattern string) {
 
 func TestTheViewOutlivesTheDaemon(t *testing.T) {
 	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
-		cmd := exec.CommandContext(t.Context(), testenv.Shmctl(t), "top", "-i", "100ms", "--no-discovery")
+		cmd := exec.CommandContext(t.Context(), testenv.Shmctl(t), "top", "-i", "100ms")
+		new(testenv.Host).IP(t, "link set lo multicast off") // which Cyclone warns of
 		cmd.Env = append(os.Environ(), "TERM=xterm-256color", "NO_COLOR=1")
 		keyboard := must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80}))
 		s := &screen{Emulator: vt.NewEmulator(80, 24)}
@@ -229,8 +230,8 @@ func TestTheViewOutlivesTheDaemon(t *testing.T) {
 		}
 		s.Lock()
 		defer s.Unlock()
-		if raw := s.raw.String(); strings.Contains(raw, "\x1b]0;x") || regexp.MustCompile(`\x1b\[([0-9]+;)*3[1-7][;m]`).MatchString(raw) {
-			t.Errorf("a name got through, or colour despite NO_COLOR: %q", raw)
+		if raw := s.raw.String(); strings.Contains(raw, "\x1b]0;x") || strings.Contains(raw, "multicast") || regexp.MustCompile(`\x1b\[([0-9]+;)*3[1-7][;m]`).MatchString(raw) {
+			t.Errorf("a name or a warning got through, or colour despite NO_COLOR: %q", raw)
 		}
 	})
 }

@@ -112,6 +112,8 @@ func blindSpot(r *watch.Report) string {
 	switch {
 	case r.Daemon.UnreadablePorts > 0:
 		return plural(r.Daemon.UnreadablePorts, "port is", "ports are") + " not shown: damaged, or from an iceoryx built with ONE_TO_MANY_ONLY"
+	case slices.ContainsFunc(r.Pools, func(p *watch.Pool) bool { return p.Unreadable }):
+		return "some sizes are not shown: this user may not read every segment; join its reader group"
 	case r.Discovery.Problem != "":
 		return "network topics are not shown: " + r.Discovery.Problem
 	}

@@ -20,6 +20,10 @@ type Reporter func() (*watch.Report, error)
 // Run shows reports on a terminal until the user quits or ctx ends. It outlasts errors of report, which
 // it shows, and does not call it after returning.
 func Run(ctx context.Context, in io.Reader, out io.Writer, report Reporter, interval time.Duration, s Selection) error {
+	restore, err := hush()
+	if err != nil {
+		return err
+	}
 	// A low frame rate keeps an idle view from waking up for nothing.
 	const framesPerSecond = 30
 	program := tea.NewProgram(newView(s), tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithFPS(framesPerSecond))
@@ -37,13 +41,13 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, report Reporter, inte
 			}
 		}
 	})
-	_, err := program.Run()
+	_, err = program.Run()
 	close(done)
 	looking.Wait()
 	if errors.Is(err, tea.ErrInterrupted) || ctx.Err() != nil {
-		return nil
+		err = nil
 	}
-	return err
+	return errors.Join(err, restore())
 }
 
 type news struct {

@@ -159,7 +159,7 @@ func sum(a, b *float64) *float64 {
 
 func (b *builder) addPools(pools []*inspect.Pool) {
 	for i, from := range pools {
-		p := &Pool{Segment: terminal.Text(from.Segment), Size: from.Size, Count: from.Count, Used: from.Used, LeastFree: from.LeastFree, Holders: []*Holder{}}
+		p := &Pool{Segment: terminal.Text(from.Segment), Size: from.Size, Count: from.Count, Used: from.Used, LeastFree: from.LeastFree, Holders: []*Holder{}, Unreadable: from.Unreadable}
 		unowned := from.Used - min(from.Held, from.Used)
 		if b.next.unowned = append(b.next.unowned, unowned); i < len(b.past.unowned) {
 			p.Unowned = min(unowned, b.past.unowned[i])

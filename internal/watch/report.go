@@ -46,6 +46,8 @@ type Pool struct {
 	// Unowned chunks were in use and in no port, in this look and the one before: they have leaked.
 	Unowned uint32    `json:"unowned"`
 	Holders []*Holder `json:"holders"`
+	// Unreadable says that this user may not read the segment, so the sizes of its samples are unknown.
+	Unreadable bool `json:"unreadable"`
 }
 
 // A Holder is an endpoint with chunks of a pool. See [inspect.Holder] for the counts.

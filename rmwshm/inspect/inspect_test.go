@@ -162,8 +162,8 @@ func TestCountsTheLossesOfAStockSubscriber(t *testing.T) {
 		expect(t, "setenv", os.Setenv("CYCLONEDDS_URI", "<SharedMemory><Enable>true</Enable></SharedMemory>"), nil) //nolint:usetesting // the test is parallel, and has the process to itself
 		peer := testenv.Peer(t, "ddspeer")
 		reader := testenv.Start(t, peer, "sub", "depth=3", "count=0")
+		reader.Expect("ready")
 		writer := testenv.Start(t, peer, "pub", "count=20", "size=100", "hold=1")
-		reader.Expect("matched 1")
 		writer.Expect("matched 1")
 		reader.Pause()
 		writer.Say("go")
