@@ -121,7 +121,7 @@ func TestShorthands(t *testing.T) {
 		`image = { width = 640, height = 480, encoding = "32FC1" }`:  "sensor_msgs/msg/Image map[data:1228800] 1228800",
 		`cloud = { points = 1000, point_step = 32 }`:                 "sensor_msgs/msg/PointCloud2 map[data:32000] 0",
 		`cloud = { points = 1000, point_step = 32, min_points = 9 }`: "sensor_msgs/msg/PointCloud2 map[data:32000] 288",
-		"type = 'stereo_msgs/DisparityImage'\nimage = { width = 2, height = 2, encoding = 'mono16', field = 'image.data' }": "stereo_msgs/msg/DisparityImage map[image.data:8] 8",
+		"type = 'stereo_msgs/DisparityImage'\nimage = { width = 2, height = 2, encoding = 'mono16', field = 'image.data' }": "stereo_msgs/msg/DisparityImage map[image.data:8] 0",
 	} {
 		topic := parse(t, "[[topic]]\nname = '/a'\n"+keys).Topics[0]
 		equal(t, keys, fmt.Sprint(topic.Type, " ", topic.Bounds, topic.MinSize), want)

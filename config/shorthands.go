@@ -13,7 +13,10 @@ import (
 // As a bound, "1920x1080" is a product. As an image it would silently mean one byte a pixel.
 var imageShape = regexp.MustCompile(`(?i)^\s*\d+\s*[x×*]\s*\d+\s*[x×*\s]\s*\w+\s*$`)
 
-// image bounds the pixels from both sides: a camera's frames all have one size.
+const imageType = "sensor_msgs/msg/Image"
+
+// image bounds a raw image from both sides, as a camera's frames all have one size. Any other type may
+// hold its pixels compressed, and then lands in smaller pools.
 func (d *decoder) image(v *value, topic *Topic) {
 	shape, field := v.Text, "data"
 	if v.Kind != tomltree.String {
@@ -34,7 +37,9 @@ func (d *decoder) image(v *value, topic *Topic) {
 		d.fail(v, "image: %v", err)
 	}
 	d.bound(v, topic, field, bytes)
-	topic.Type, topic.MinSize = cmp.Or(topic.Type, "sensor_msgs/msg/Image"), bytes
+	if topic.Type = cmp.Or(topic.Type, imageType); topic.Type == imageType {
+		topic.MinSize = bytes
+	}
 }
 
 // readCloud sets no lower bound unless told to: a lidar leaves out the points with no return.

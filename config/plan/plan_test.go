@@ -89,6 +89,10 @@ func TestPoolsOfSystems(t *testing.T) {
 	for name, test := range map[string]struct{ manifest, want string }{
 		"a variable topic pays in the smaller pool too": {
 			noAllowances + "topic = [" + small + ", { name = '/big', max_size = 100000 }]", "48x128 24x100064"},
+		"a compressed image can be small": {
+			noAllowances + "topic = [" + small + ", { name = '/jpeg', type = 'sensor_msgs/CompressedImage', image = '640x480 rgb8' }]", "48x128 24x922208"},
+		"a robot description is no short string": {
+			noAllowances + "topic = [{ name = '/arm/robot_description', type = 'std_msgs/String' }]", "24x1048656"},
 		"min_size keeps it out": {
 			noAllowances + "topic = [" + small + ", { name = '/big', min_size = 65, max_size = 100000 }]", "24x128 24x100064"},
 		"near sizes share a pool when that is cheaper": {

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/shmctl/shmctl/config"
 	"github.com/shmctl/shmctl/ddsbridge/rosidl"
@@ -38,7 +40,7 @@ func Measure(system *config.System) (Sizes, []finding.Finding) {
 	sizes := make(Sizes, len(system.Topics))
 	registry, err := rosidl.Open(system.Interfaces...)
 	if err != nil {
-		return sizes, quoted(system, *problem(RuleUnknownType, system.At("interfaces"), "", "%v", err))
+		return sizes, quoted(system, *problem(RuleUnknownType, system.At("interfaces"), "paths start from the manifest's folder; the standard types need no interfaces", "%v", err))
 	}
 	types := catalogue{registry: registry, found: map[string]lookup{}}
 	var findings []finding.Finding
@@ -108,10 +110,17 @@ func measure(topic *config.Topic, types *catalogue) (Size, *finding.Finding) {
 	return size, nil
 }
 
+// descriptionBound is the length assumed for a URDF or SRDF, which is no short string.
+const descriptionBound = 1 << 20
+
 // typeSize covers both forms of a POD message, since a bag that is played publishes it serialized.
 func typeSize(topic *config.Topic, message *rosidl.Message) (Size, error) {
-	cdr, err := message.Size(topic.Bounds)
-	size := Size{Known: true, Min: cdr.Min, Max: cdr.Max, Message: message, Assumed: cdr.Assumed}
+	bounds, assumed := topic.Bounds, []rosidl.Bound(nil)
+	if len(bounds) == 0 && message.Name == "std_msgs/msg/String" && strings.Contains(path.Base(topic.Name), "robot_description") {
+		bounds, assumed = rosidl.Bounds{"data": descriptionBound}, []rosidl.Bound{{Path: "data", Elements: descriptionBound}}
+	}
+	cdr, err := message.Size(bounds)
+	size := Size{Known: true, Min: cdr.Min, Max: cdr.Max, Message: message, Assumed: append(assumed, cdr.Assumed...)}
 	switch {
 	case topic.Plain && message.POD():
 		size.Min, size.Max = message.CSize(), message.CSize()
@@ -152,7 +161,7 @@ var shorthands = map[string]string{
 
 func boundProblem(topic *config.Topic, message *rosidl.Message, err error) *finding.Finding {
 	rule := RuleTooLarge
-	if slices.ContainsFunc(slices.Collect(maps.Keys(topic.Bounds)), func(path string) bool { return message.CheckBound(path) != nil }) {
+	if slices.ContainsFunc(slices.Collect(maps.Keys(topic.Bounds)), func(field string) bool { return message.CheckBound(field) != nil }) {
 		rule = RuleBadBound
 	}
 	return problem(rule, topic.At("bounds"), "", "%s: %v", topic.Name, err)

@@ -5,8 +5,12 @@ package gen
 import (
 	"errors"
 	"fmt"
+	"go/format"
 	"maps"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shmctl/shmctl/ddsbridge/rosidl"
 	"github.com/shmctl/shmctl/internal/suggest"
@@ -46,16 +50,23 @@ func Generate(registry *rosidl.Registry, importPath string, packages ...string) 
 	if err := g.addDependencies(); err != nil {
 		return nil, err
 	}
-	var files []File
-	for _, pkg := range slices.Sorted(maps.Keys(g.local)) {
+	// Formatting takes most of the time, and needs nothing but the text.
+	files := make([]File, len(g.local))
+	var formatting errgroup.Group
+	formatting.SetLimit(runtime.GOMAXPROCS(0))
+	for i, pkg := range slices.Sorted(maps.Keys(g.local)) {
 		text, err := g.source(pkg)
 		if err != nil {
-			return nil, err
+			return nil, errors.Join(err, formatting.Wait())
 		}
 		// A file named after the package could end in _test or _arm, which Go gives a meaning.
-		files = append(files, File{packageName(pkg) + "/interfaces.go", text})
+		files[i].Path = packageName(pkg) + "/interfaces.go"
+		formatting.Go(func() (err error) {
+			files[i].Text, err = format.Source(text)
+			return err
+		})
 	}
-	return files, nil
+	return files, formatting.Wait()
 }
 
 type generator struct {

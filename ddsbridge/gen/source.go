@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"go/format"
 	"maps"
 	"math"
 	"slices"
@@ -47,9 +46,9 @@ func (g *generator) source(pkg string) ([]byte, error) {
 		}
 		group.WriteString(strconv.Quote(path) + "\n")
 	}
-	return format.Source(fmt.Appendf(nil,
+	return fmt.Appendf(nil,
 		"%s\n// Package %s holds the interfaces of the ROS 2 package %s.\npackage %[2]s\n\nimport (\n%[4]s\n%s)\n%s",
-		header, packageName(pkg), pkg, standard.String(), others.String(), s.body.Bytes()))
+		header, packageName(pkg), pkg, standard.String(), others.String(), s.body.Bytes()), nil
 }
 
 func (s *source) line(format string, args ...any) {

@@ -1,4 +1,7 @@
 // Package tomltree parses TOML into values that know where they were written.
+//
+// This is the only use of go-toml, whose parser gives the place of every key. BurntSushi/toml, which
+// does not, writes strings and decodes the single values of RouDi's dialect.
 package tomltree
 
 import (
