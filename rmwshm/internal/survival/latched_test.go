@@ -192,3 +192,23 @@ func TestAJoinerMissesNothingBetweenHistoryAndLiveSamples(t *testing.T) {
 		ipctest.Check(t, subscriber.Close())
 	}
 }
+
+// Cyclone gives a reader the history of a writer in its own process, so the daemon must not.
+func TestALateJoinerInTheWritersProcess(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	c := newCyclone(t)
+	c.program = testenv.Peer(t, "latcher")
+	gets(t, c.start("plain", "write", "write", "write", "write", "read", "write"), regexp.MustCompile(`^1 2 3 4$`))
+}
+
+func TestALateJoinerOfAKeyedTopic(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	c := newCyclone(t)
+	c.program = testenv.Peer(t, "latcher")
+	c.start("keyed", "write", "write", "write", "write", "write").Expect("^ready shm=1")
+	gets(t, c.start("keyed", "read"), history)
+}
