@@ -92,8 +92,8 @@ func isolated(t *testing.T) bool {
 }
 
 // startDaemon starts a daemon with small pools, which is quicker.
-func startDaemon(t testing.TB, daemon testenv.Daemon) *testenv.Process {
-	return daemon.Start(t, "-c", testenv.Path(t, "ddsbridge", "testdata", "roudi.toml"))
+func startDaemon(t testing.TB, daemon testenv.Daemon) {
+	daemon.Start(t, "-c", testenv.Path(t, "ddsbridge", "testdata", "roudi.toml"))
 }
 
 func newNode(t testing.TB, name string, options ...Option) *Node {
@@ -125,13 +125,12 @@ func startPeer(t testing.TB, host testenv.Host, shared bool, args string) *teste
 }
 
 // startWriter starts a publishing peer, and lets it begin once its probes reach sub.
-func startWriter(t testing.TB, host testenv.Host, shared bool, sub *Subscription[blob], args string) *testenv.Process {
+func startWriter(t testing.TB, shared bool, sub *Subscription[blob], args string) {
 	t.Helper()
-	peer := startPeer(t, host, shared, "pub probe=1 topic=rt"+sub.Topic()+" "+args)
+	peer := startPeer(t, here, shared, "pub probe=1 topic=rt"+sub.Topic()+" "+args)
 	_, err := sub.Receive(patient(t))
 	check(t, err)
 	peer.Say("")
-	return peer
 }
 
 var framingLibrary string

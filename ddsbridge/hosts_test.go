@@ -107,7 +107,7 @@ func TestLocalhostOnlyKeepsOffTheCable(t *testing.T) {
 	setenv(t, "ROS_LOCALHOST_ONLY", "1")
 	before := here.Sent(t)["net0"]
 	sub := must(NewSubscription[blob](newNode(t, "go"), "test", keepLast(10)))
-	startWriter(t, here, true, sub, "rmw=1")
+	startWriter(t, true, sub, "rmw=1")
 	expectBlobs(t, sub, 0, 9, SharedMemory)
 	if sent := here.Sent(t)["net0"] - before; sent > 0 {
 		t.Errorf("%d bytes left the machine", sent)
@@ -124,6 +124,6 @@ func TestAPrivateDaemonIsNotTakenForTheMachines(t *testing.T) {
 	node := newNode(t, "go")
 	check(t, node.SharedMemory())
 	sub := must(NewSubscription[blob](node, "test", keepLast(10)))
-	startWriter(t, here, true, sub, "")
+	startWriter(t, true, sub, "")
 	expectBlobs(t, sub, 0, 9, Network)
 }

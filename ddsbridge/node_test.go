@@ -44,7 +44,7 @@ func TestLongNamesThatIceoryxCutsStayApart(t *testing.T) {
 	node, stem := newNode(t, "go"), strings.Repeat("long", 30)
 	sub := must(NewSubscription[blob](node, stem+"_a", keepLast(100)))
 	check(t, must(NewPublisher[blob](node, stem+"_b", keepLast(10))).Publish(newBlob(77, 1)))
-	startWriter(t, here, true, sub, "")
+	startWriter(t, true, sub, "")
 	expectBlobs(t, sub, 0, 9, SharedMemory)
 }
 

@@ -120,7 +120,7 @@ func TestEveryKindOfWriterIsHeardOnce(t *testing.T) {
 		{"we_keep_all", true, "depth=100", keepAll, Network},
 	} {
 		sub := must(NewSubscription[blob](node, c.topic, c.profile))
-		startWriter(t, here, c.shared, sub, "count=30 "+c.args)
+		startWriter(t, c.shared, sub, "count=30 "+c.args)
 		expectBlobs(t, sub, 0, 29, c.way)
 		expectSilence(t, sub)
 	}
@@ -146,7 +146,7 @@ func TestWithoutADaemonAllGoesOverTheNetwork(t *testing.T) {
 	expectPeerGot(t, reader, 0, 4)
 
 	sub := must(NewSubscription[blob](node, "in", keepLast(10)))
-	startWriter(t, here, false, sub, "count=3 size=1000001")
+	startWriter(t, false, sub, "count=3 size=1000001")
 	expectBlobs(t, sub, 0, 2, Network)
 }
 

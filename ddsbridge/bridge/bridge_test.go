@@ -84,8 +84,8 @@ func (m *machine) stopBridge() map[string]Counts {
 		m.t.Fatalf("the bridge ended with %d", status)
 	}
 	var report struct{ Routes []Counts }
-	output := m.bridge.Output()
-	check(m.t, json.Unmarshal([]byte(output[strings.Index(output, "{\n"):]), &report))
+	_, result, _ := strings.Cut(m.bridge.Output(), "{\n") // after the log
+	check(m.t, json.Unmarshal([]byte("{"+result), &report))
 	counts := map[string]Counts{}
 	for _, c := range report.Routes {
 		counts[string(c.Direction)+" "+c.Service] = c

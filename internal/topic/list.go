@@ -178,11 +178,11 @@ func (q QoS) String() string {
 	if q.History == qos.KeepLast {
 		text += fmt.Sprint(" ", q.Depth)
 	}
-	text += fmt.Sprintf(", %s, %s, liveliness %s", q.Reliability, q.Durability, q.Liveliness)
+	parts := []string{text, q.Reliability.String(), q.Durability.String(), "liveliness " + q.Liveliness.String()}
 	for i, d := range []time.Duration{q.Lease, q.Deadline, q.Lifespan} {
 		if d > 0 {
-			text += fmt.Sprintf(", %s %s", []string{"lease", "deadline", "lifespan"}[i], d)
+			parts = append(parts, []string{"lease ", "deadline ", "lifespan "}[i]+d.String())
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }

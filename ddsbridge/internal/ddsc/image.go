@@ -72,7 +72,7 @@ func (im *image) findIceoryxSlots(file *elf.File) error {
 	}
 	im.iceoryxSlots = map[uint64]string{}
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's name
 			continue
 		}
 		relocations := make([]elf.Rela64, section.Size/uint64(binary.Size(elf.Rela64{})))
