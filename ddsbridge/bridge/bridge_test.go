@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -213,6 +214,35 @@ func TestListedServicesCrossOnceAndOthersDoNot(t *testing.T) {
 		}
 		if counts := near.stopBridge(); counts["import "+shared].Samples < 100 || counts["export Secret/Front-1/Key"] != (Counts{}) {
 			t.Errorf("got %+v", counts)
+		}
+	})
+}
+
+// A stock C++ program publishes, and checks what the other machine sends back.
+func TestAStockProgramReachesTheOtherMachine(t *testing.T) {
+	program := testenv.Peer(t, "puppet")
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		const rules = "[[export]]\nservice = 'a/b/%s'\nhistory = 8\n[[import]]\nservice = 'a/b/%s'\n"
+		_, far := twoMachines(t, daemon, fmt.Sprintf(rules, "there", "back"), fmt.Sprintf(rules, "back", "there"))
+		in := far.receiver("a/b/there")
+		out, err := rmwshm.NewPublisher[rmwshm.Bytes](far.rt, service("a/b/back"), rmwshm.History(8))
+		check(t, err)
+		puppet := testenv.Start(t, program, "stock")
+		puppet.Expect("^= connected")
+		obey := func(command string) string {
+			puppet.Say("%s", command)
+			return puppet.Expect("^= (.*)$")[1]
+		}
+		obey("subscriber in topic=a/b/back")
+		obey("publisher out topic=a/b/there history=8")
+		obey("send out count=4 size=500000 value=10")
+		for range 4 {
+			s, err := in.Take(patient(t))
+			check(t, err)
+			check(t, errors.Join(out.PublishBytes(s.Payload()), s.Release()))
+		}
+		if answer := obey("receive in count=4"); answer != "ok" {
+			t.Errorf("the C++ program says %q", answer)
 		}
 	})
 }

@@ -16,17 +16,15 @@ import (
 
 type sample = rmwshm.Sample[rmwshm.Bytes]
 
-// export forwards a service to the network. Its port is marked as DDS's, so RouDi does not connect it
-// to an import's: nothing that has crossed the bridge crosses again.
-func (b *Bridge) export(ctx context.Context, rt *rmwshm.Runtime, l lane, queue int, t *tally) error {
-	sub, err := rmwshm.NewSubscriber[rmwshm.Bytes](rt, l.service,
-		rmwshm.FromInterface(rmwshm.DDS), rmwshm.QueueCapacity(max(queue, l.history)), rmwshm.History(l.history))
+// export forwards a service to the network, but for what has come from there.
+func (r *router) export(ctx context.Context, l lane, queue int, t *tally) error {
+	sub, err := rmwshm.NewSubscriber[rmwshm.Bytes](r.rt, l.service, rmwshm.QueueCapacity(max(queue, l.history)), rmwshm.History(l.history))
 	if err != nil {
 		return err
 	}
 	defer sub.Close()
 	var matches atomic.Int64 // counts changes of the readers
-	writer, err := b.dds.NewWriter(l.spec(queue), ddsc.Events{Matched: func() { matches.Add(1) }})
+	writer, err := r.dds.NewWriter(l.spec(queue), ddsc.Events{Matched: func() { matches.Add(1) }})
 	if err != nil {
 		return err
 	}
@@ -52,10 +50,13 @@ func (b *Bridge) export(ctx context.Context, rt *rmwshm.Runtime, l lane, queue i
 			continue
 		}
 		t.drop(overflow, "samples came faster than they could be sent")
+		if _, imported := r.origins.Load(s.Origin()); imported {
+			continue
+		}
 		e.Count++
 		e.Alignment, e.HeaderSize, e.PayloadSize = uint32(s.Alignment()), uint32(len(s.UserHeader())), uint32(len(s.Payload()))
 		if l.history > 0 {
-			e.Identity = b.identify(s)
+			e.Identity = r.identify(s)
 		}
 		head = e.append(head[:0])
 		if err := writer.Write(time.Now().UnixNano(), head, s.UserHeader(), s.Payload()); err != nil {

@@ -11,7 +11,7 @@ import (
 
 // An importer publishes what arrives on a lane.
 type importer struct {
-	rt    *rmwshm.Runtime
+	*router
 	lane  lane
 	route *route
 	tally *tally
@@ -25,9 +25,9 @@ type shapedPort struct {
 	*rmwshm.Publisher[rmwshm.Bytes]
 }
 
-func (m *importer) run(ctx context.Context, dds *ddsc.Participant, queue int) error {
+func (m *importer) run(ctx context.Context, queue int) error {
 	arrived := make(chan struct{}, 1)
-	reader, err := dds.NewReader(m.lane.spec(queue), ddsc.Events{Data: func() { nudge(arrived) }})
+	reader, err := m.dds.NewReader(m.lane.spec(queue), ddsc.Events{Data: func() { nudge(arrived) }})
 	if err != nil {
 		return err
 	}
@@ -87,10 +87,11 @@ func (m *importer) port(e envelope) (p shapedPort, err error) {
 	m.keepPorts(mostPorts - 1)
 	p = shapedPort{headerSize: e.HeaderSize, alignment: e.Alignment}
 	m.route.publishers.Add(1) // first, so that the port is never taken for a local program's
-	p.Publisher, err = rmwshm.NewPublisher[rmwshm.Bytes](m.rt, m.lane.service, rmwshm.FromInterface(rmwshm.DDS),
+	p.Publisher, err = rmwshm.NewPublisher[rmwshm.Bytes](m.rt, m.lane.service,
 		rmwshm.History(m.lane.history), rmwshm.UserHeaderSize(int(e.HeaderSize)), rmwshm.Alignment(int(e.Alignment)))
 	if err == nil {
 		m.ports = append(m.ports, p)
+		m.origins.Store(p.ID(), true)
 	}
 	m.route.publishers.Store(int32(len(m.ports)))
 	return p, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/shmctl/shmctl/ddsbridge/qos"
@@ -16,6 +17,10 @@ type router struct {
 	rt     *rmwshm.Runtime
 	routes map[routeKey]*route
 	full   bool
+	// origins holds the ids of our publishers, which is how loops are broken. iceoryx's own way, marking
+	// ports with an interface, fails under iox-roudi: a marked publisher's offer reaches no subscriber
+	// that is listed after a marked one (sendToAllMatchingSubscriberPorts).
+	origins sync.Map
 }
 
 const (
@@ -63,7 +68,7 @@ func (r *router) needExport(ctx context.Context, service rmwshm.Service) {
 		rule := r.config.Export[i]
 		l := lane{service, rule.Reliability, rule.History}
 		r.need(ctx, routeKey{Exported, l}, func(ctx context.Context, _ *route, t *tally) error {
-			return r.export(ctx, r.rt, l, cmp.Or(rule.Queue, DefaultQueue), t)
+			return r.export(ctx, l, cmp.Or(rule.Queue, DefaultQueue), t)
 		})
 	}
 }
@@ -71,7 +76,7 @@ func (r *router) needExport(ctx context.Context, service rmwshm.Service) {
 func (r *router) needImport(ctx context.Context, l lane) {
 	if i := slices.IndexFunc(r.config.Import, func(m Import) bool { return m.Service.Matches(l.service) }); i >= 0 {
 		r.need(ctx, routeKey{Imported, l}, func(ctx context.Context, route *route, t *tally) error {
-			return (&importer{rt: r.rt, lane: l, route: route, tally: t}).run(ctx, r.dds, cmp.Or(r.config.Import[i].Queue, DefaultQueue))
+			return (&importer{router: r, lane: l, route: route, tally: t}).run(ctx, cmp.Or(r.config.Import[i].Queue, DefaultQueue))
 		})
 	}
 }
