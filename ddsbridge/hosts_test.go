@@ -127,3 +127,15 @@ func TestAPrivateDaemonIsNotTakenForTheMachines(t *testing.T) {
 	startWriter(t, true, sub, "")
 	expectBlobs(t, sub, 0, 9, Network)
 }
+
+func TestGraphNamesAnotherHost(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	far := twoHosts(t)
+	graph := newGraph(t)
+	testenv.StartCommand(t, far.Command(t, testenv.Program(t, "unshare"), "--uts", "sh", "-c", `hostname rover && exec "$0" sub`, testenv.Peer(t, "ddspeer")))
+	if e := awaitEndpoint(t, graph, "/test"); e.Process.Local || e.Transport != Network || e.Reason != "it is on another host, rover" {
+		t.Errorf("got %s (%s) in %+v", e.Transport, e.Reason, *e.Process)
+	}
+}

@@ -1,7 +1,10 @@
 package ddsbridge
 
 import (
+	"errors"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/internal/testenv"
@@ -218,4 +221,34 @@ func TestMessagesOutliveTheirWriter(t *testing.T) {
 	writer.Wait()
 	testenv.Eventually(t, "the writer has left", func() bool { return matched() == 0 })
 	expectBlobs(t, sub, 0, 4, SharedMemory)
+}
+
+func TestCloseEndsAPublishThatWaitsForAStoppedReader(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	setenv(t, "CYCLONEDDS_URI", "<Discovery><LeaseDuration>10min</LeaseDuration></Discovery>")
+	pub := must(NewPublisher[blob](newNode(t, "go"), "test", keepAll))
+	reader := startPeer(t, here, false, "sub count=0 depth=all")
+	check(t, pub.WaitForSubscriptions(patient(t), 1))
+	reader.Pause()
+	const tooMany = 1000
+	var sent atomic.Int64
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		for err == nil && sent.Add(1) < tooMany {
+			err = pub.Publish(newBlob(0, 100_000))
+		}
+		ended <- err
+	}()
+	testenv.Eventually(t, "publishing stalls", func() bool {
+		before := sent.Load()
+		time.Sleep(200 * time.Millisecond)
+		return before > 1 && sent.Load() == before
+	})
+	check(t, pub.Close())
+	if err := <-ended; !errors.Is(err, ErrClosed) {
+		t.Errorf("after %d messages: %v", sent.Load(), err)
+	}
 }

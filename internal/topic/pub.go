@@ -1,6 +1,7 @@
 package topic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,13 +32,14 @@ func Publish(ctx context.Context, pub *ddsbridge.Publisher[dynamic.Message], mes
 		}
 	}
 	fmt.Fprintln(o.Out, "publisher: beginning loop")
+	defer context.AfterFunc(ctx, func() { _ = pub.Close() })() // which ends a Publish that waits
 	ticker := time.NewTicker(o.Period)
 	defer ticker.Stop()
 	var reached [2]int
 	for count := 1; ; count++ {
 		message.Stamp(time.Now())
 		if err := pub.Publish(message); err != nil {
-			return err
+			return cmp.Or(ctx.Err(), err)
 		}
 		if shared, network := pub.Subscriptions(); reached != [2]int{shared, network} {
 			reached = [2]int{shared, network}

@@ -121,11 +121,12 @@ func (l *local) Peers() []Endpoint {
 
 // Close deletes the endpoint. A writer first gives its readers up to a second to acknowledge.
 func (l *local) Close() {
-	remove(l.handle) // before locking, since it ends a Write that is blocked
 	l.use.Lock()
-	defer l.use.Unlock()
-	if !l.closed {
-		l.closed = true
+	wasClosed := l.closed
+	l.closed = true
+	l.use.Unlock()
+	if !wasClosed {
+		remove(l.handle)
 		c.delete(l.topic.handle)
 	}
 }

@@ -68,7 +68,7 @@ func fromDDS(nanoseconds int64) time.Duration {
 	return time.Duration(nanoseconds)
 }
 
-// newQoS asks for what rmw_cyclonedds asks for. The caller deletes the result.
+// newQoS asks for what rmw_cyclonedds asks for, but for the blocking time. The caller deletes the result.
 func newQoS(p qos.Profile, userData string) pointer {
 	q := c.createQoS()
 	kind, depth := int32(p.History), int32(min(p.Kept(), math.MaxInt32))
@@ -86,7 +86,7 @@ func newQoS(p qos.Profile, userData string) pointer {
 		c.setService(q, 0, kind, depth, unlimited, unlimited, unlimited)
 	}
 	if p.Reliability == qos.Reliable {
-		c.setReliability(q, reliable, infinite)
+		c.setReliability(q, reliable, int64(blockingSlice))
 	} else {
 		c.setReliability(q, bestEffort, 0)
 	}

@@ -32,29 +32,39 @@ func (w *Writer) Write(timestamp int64, parts ...[]byte) error {
 	padding := -size % 4
 	vectors = append(vectors, iovec{base: &zeros[0], length: padding})
 
+	for {
+		if again, err := w.tryWrite(timestamp, vectors, size+padding); !again {
+			return err
+		}
+	}
+}
+
+// Cyclone cannot delete a writer while it blocks, so it may block only for a slice of time.
+const (
+	blockingSlice = 50 * time.Millisecond
+	timedOut      = -10
+)
+
+func (w *Writer) tryWrite(timestamp int64, parts []iovec, size uintptr) (again bool, err error) {
 	w.use.RLock()
 	defer w.use.RUnlock()
 	if w.closed {
-		return ErrClosed
+		return false, ErrClosed
 	}
 	const kindData = 2
-	sample := c.serdataFrom(w.topic.sertype, kindData, uintptr(len(vectors)), &vectors[0], size+padding)
+	sample := c.serdataFrom(w.topic.sertype, kindData, uintptr(len(parts)), &parts[0], size)
 	if sample == nil {
-		return errors.New("a sample must start with a CDR header and be smaller than 4 GiB")
+		return false, errors.New("a sample must start with a CDR header and be smaller than 4 GiB")
 	}
 	sample.timestamp, sample.statusInfo = timestamp, 0
-	err := checkUse(c.forward(w.handle, sample), "write")
-	if errors.Is(err, ErrClosed) {
-		c.serdataUnref(sample) // Cyclone takes it over only once it has found the writer
-	}
-	return err
+	code := c.forward(w.handle, sample) // which takes over the sample
+	return code == timedOut, check(code, "write")
 }
 
 // Flush waits until every reliable reader on the network has acknowledged all that was written.
 func (w *Writer) Flush(ctx context.Context) error {
-	const timedOut, slice = -10, 20 * time.Millisecond
 	for ctx.Err() == nil {
-		if code := c.waitForAcks(w.handle, int64(slice)); code != timedOut {
+		if code := c.waitForAcks(w.handle, int64(blockingSlice)); code != timedOut {
 			return checkUse(code, "wait for acknowledgements")
 		}
 	}
