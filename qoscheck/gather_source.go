@@ -10,14 +10,13 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge/rosname"
 )
 
-// fullName returns what a name in the code becomes in a node of the root namespace, or "" if that is
-// unknown. Where a launch file will put the node, the code does not say.
+// fullName returns what a name in the code becomes in its node, or "" if that is unknown. Where a launch
+// file will put the node, the code does not say.
 func fullName(written string, node *Node) string {
-	name := ""
-	if node != nil {
-		name = node.Name
+	if node == nil || strings.HasPrefix(written, "/") && node.Namespace == UnknownNamespace {
+		node = &Node{}
 	}
-	full, err := rosname.Resolve(written, "", name)
+	full, err := rosname.Resolve(written, node.Namespace, node.Name)
 	if err != nil || written == "" {
 		return ""
 	}

@@ -34,10 +34,13 @@ type Lines struct{ First, Last int }
 
 // A Node is a class or a function that creates endpoints.
 type Node struct {
-	// Name is the node's name, if its class states one.
-	Name              string
+	// Name and Namespace are empty unless the code states them.
+	Name, Namespace   string
 	Python, Lifecycle bool
 }
+
+// UnknownNamespace is that of a node whose code puts it in one that we cannot tell.
+const UnknownNamespace = "?"
 
 // A Site is a place in the code that creates a publisher or a subscription.
 type Site struct {

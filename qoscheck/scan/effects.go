@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -65,7 +66,7 @@ func mayChange(file *syntax.File, offset int, name string) bool {
 		return false
 	case after[0] == '(' && file.Language == syntax.Python:
 		return false
-	case strings.IndexByte("+<?!", last) >= 0:
+	case strings.IndexByte("+<!", last) >= 0:
 		return bytes.HasSuffix(before, []byte("++"))
 	}
 	return true
@@ -129,7 +130,13 @@ func (w *walker) mentionedOutsideLambdas(s *syntax.Statement) bool {
 }
 
 func (w *walker) means(e *syntax.Expr) bool {
-	return e != nil && e.Text == w.name && (e.Form == syntax.Name && w.bare || e.Form == syntax.Member && e.Of.IsSelf() && w.own)
+	if e == nil || e.Text != w.name {
+		return false
+	}
+	if e.Form == syntax.Member {
+		return e.Of.IsSelf() && w.own || !e.Of.IsSelf() && w.foreign
+	}
+	return e.Form == syntax.Name && w.bare
 }
 
 // effects applies what an expression does to the variable, its parts first.
@@ -166,7 +173,48 @@ func (w *walker) effects(e *syntax.Expr, s *syntax.Statement, now *state, declar
 		if e.Text == ">>" && w.means(e.Args[1]) {
 			set(anything)
 		}
+	case syntax.List, syntax.Other, syntax.Choice, syntax.Address:
+		if w.escapes(e, s) && w.resolve(*now).has(profile) && w.changesSomeProfile(s) {
+			set(anything)
+		}
 	}
+}
+
+// escapes reports whether e holds the variable in a way that we do not follow: by its address, as one side
+// of a choice, or in a Python container.
+func (w *walker) escapes(e *syntax.Expr, s *syntax.Statement) bool {
+	if e.Form == syntax.Address {
+		return w.means(e.Of)
+	}
+	if e.Form == syntax.Choice {
+		return slices.ContainsFunc(e.Args[:2], w.means)
+	}
+	return s.File.Language == syntax.Python && slices.ContainsFunc(e.Args, w.means)
+}
+
+// changingWords are the fields and the methods through which a profile is changed.
+var changingWords = slices.Concat(slices.Sorted(maps.Keys(policyFields)), slices.Sorted(maps.Keys(fixedSetters)), []string{"keep_last"})
+
+// changesSomeProfile reports whether a policy is set, from s on, on an object that may be the variable.
+func (w *walker) changesSomeProfile(s *syntax.Statement) bool {
+	rest := syntax.Span{Start: s.Start, End: w.body.End}
+	for _, word := range changingWords {
+		for _, offset := range within(s.File.Mentions(word), rest) {
+			if w.steps--; w.steps < 0 {
+				return true
+			}
+			exprs, _ := w.parse(s.File.At(offset))
+			for _, top := range exprs {
+				for e := range top.All() {
+					sets := e.Form == syntax.Assign || e.Form == syntax.Call && isSetter(e.Of.Text, e.Args)
+					if sets && e.Of.Form == syntax.Member && e.Of.Text == word && e.Of.Of.Form != syntax.Call && !e.Of.Of.IsSelf() && !w.means(e.Of.Of) {
+						return true
+					}
+				}
+			}
+		}
+	}
+	return false
 }
 
 // path returns the fields that lead from the variable to e, through calls that return the object itself.
@@ -300,8 +348,21 @@ func (e *evaluator) writes(function *syntax.Statement, v variable) bool {
 	file := function.File
 	w := walker{variable: v, own: true}
 	w.bare = file.Language == syntax.CPP && !e.declaresLocally(function, v.name) || file.Language == syntax.Python && !v.member
-	for _, offset := range within(file.Mentions(v.name), syntax.Span{Start: function.HeadEnd, End: function.End}) {
-		if !mayChange(file, offset, v.name) {
+	return e.changesAt(&w, file, within(file.Mentions(v.name), syntax.Span{Start: function.HeadEnd, End: function.End}))
+}
+
+// writtenFromOutside reports whether a file changes a member through some object other than this or self.
+func (e *evaluator) writtenFromOutside(file *syntax.File, member string) bool {
+	offsets := slices.DeleteFunc(slices.Clone(file.Mentions(member)), func(offset int) bool {
+		before := syntax.Before(file.Code, offset)
+		return !bytes.HasSuffix(before, []byte(".")) && !bytes.HasSuffix(before, []byte("->"))
+	})
+	return e.changesAt(&walker{variable: variable{name: member}, foreign: true}, file, offsets)
+}
+
+func (e *evaluator) changesAt(w *walker, file *syntax.File, offsets []int) bool {
+	for _, offset := range offsets {
+		if !mayChange(file, offset, w.name) {
 			continue
 		}
 		s := file.At(offset)
@@ -311,7 +372,7 @@ func (e *evaluator) writes(function *syntax.Statement, v variable) bool {
 		}
 		for _, top := range exprs {
 			for expr := range top.All() {
-				if e.changes(&w, expr, s) {
+				if e.changes(w, expr, s) {
 					return true
 				}
 			}

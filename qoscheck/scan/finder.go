@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/internal/finding"
@@ -34,7 +33,12 @@ func (f *finder) run(words []string) Result {
 		for _, offset := range f.file.Mentions(word) {
 			if f.mayCreate(word, offset) {
 				offsets = append(offsets, offset)
+			} else if f.file.Language == syntax.Python && handedOn(f.file.Code, syntax.Span{Start: offset, End: offset + len(word)}) {
+				f.addUnknown(f.file.At(offset), offset)
 			}
+		}
+		for macro, offset := range f.file.MacroCalls(word) {
+			f.addUnknown(macro, offset)
 		}
 	}
 	slices.Sort(offsets)
@@ -45,7 +49,7 @@ func (f *finder) run(words []string) Result {
 		exprs, err := f.parser.Parse(s)
 		// What stands in a C++ class or namespace is a prototype, which macros often keep from parsing.
 		if err != nil && (s.Kind != syntax.Simple || !s.Declarative() || f.file.Language == syntax.Python) {
-			f.addUnparsed(s, offset)
+			f.addUnknown(s, offset)
 			if fault == nil && !errors.Is(err, syntax.ErrPreprocessor) {
 				fault = &syntax.Fault{Offset: offset, Message: err.Error()}
 			}
@@ -79,10 +83,12 @@ func (f *finder) mayCreate(word string, offset int) bool {
 	return bytes.ContainsAny(s.Head(), "({") || !bytes.Contains(s.Head(), []byte("_ptr")) && !bytes.Contains(s.Head(), []byte("*"))
 }
 
-// addUnparsed counts a call in a statement that does not parse, as a site of which nothing is known.
-func (f *finder) addUnparsed(s *syntax.Statement, offset int) {
-	role, creates := map[string]qos.Role{"create_publisher": qos.Writer, "create_subscription": qos.Reader}[syntax.FirstWord(f.file.Code[offset:])]
-	if creates {
+var creators = map[string]qos.Role{"create_publisher": qos.Writer, "create_subscription": qos.Reader}
+
+// addUnknown counts a call that we cannot read, as a site of which nothing is known: it is in a macro or
+// in a statement that does not parse, or it is made later under another name.
+func (f *finder) addUnknown(s *syntax.Statement, offset int) {
+	if role, creates := creators[syntax.FirstWord(f.file.Text[offset:])]; creates {
 		f.Sites = append(f.Sites, &qoscheck.Site{Place: f.place(s, offset), Role: role, Topics: []string{""}, QoS: []qoscheck.QoS{{}}})
 	}
 }
@@ -130,100 +136,6 @@ func (f *finder) place(s *syntax.Statement, offset int) qoscheck.Place {
 		place.Package = f.source.Package.Name
 	}
 	return place
-}
-
-// nodeOf returns the node that a statement belongs to: its class, or else its function.
-func (f *finder) nodeOf(s *syntax.Statement) *qoscheck.Node {
-	var key any = bodyOf(s)
-	class := ownerOf(s)
-	if class != "" {
-		key = class
-	}
-	if f.nodes[key] == nil {
-		node := &qoscheck.Node{Python: s.File.Language == syntax.Python}
-		if class != "" {
-			f.describeNode(node, s.File, class)
-		}
-		f.nodes[key] = node
-	}
-	return f.nodes[key]
-}
-
-// describeNode reads what a class's constructor passes to Node, LifecycleNode or super().__init__.
-func (f *finder) describeNode(node *qoscheck.Node, file *syntax.File, class string) {
-	for _, word := range []string{"Node", "LifecycleNode", "__init__"} {
-		for _, offset := range f.mentionsBy(class, file, word) {
-			s := file.At(offset)
-			function := s.Enclosing(syntax.Function)
-			if function == nil || !isConstructor(function) || (s == function) != (file.Language == syntax.CPP) {
-				continue
-			}
-			after := syntax.After(file.Code, offset+len(word))
-			if len(after) < 2 || after[0] != '(' && after[0] != '{' {
-				continue
-			}
-			node.Lifecycle = node.Lifecycle || word == "LifecycleNode"
-			start := len(file.Code) - len(syntax.After(after, 1))
-			name := syntax.FirstWord(file.Text[min(start+1, len(file.Text)):])
-			end := start + len(name) + 2
-			if end < len(file.Code) && file.Code[start] == '"' && file.Code[end-1] == '"' && !bytes.HasPrefix(syntax.After(file.Code, end), []byte("+")) {
-				node.Name = name
-			}
-		}
-	}
-}
-
-// mostTimes keeps the product of nested loops within an int.
-const mostTimes = 1 << 20
-
-// times returns how often a statement is sure to run when its function does.
-func (f *finder) times(s *syntax.Statement) int {
-	times := 1
-	for ; s != nil && s.Kind < syntax.Function; s = s.Parent {
-		switch {
-		case s.Guarded:
-			return 0
-		case s.Kind == syntax.Loop:
-			times = min(times*f.rounds(s), mostTimes)
-		case s.Kind >= syntax.If && s.Kind != syntax.Block:
-			return 0
-		}
-	}
-	return times
-}
-
-// rounds returns the length of for (T i = A; i < B; ++i) or for i in range(A, B), or else 0.
-func (f *finder) rounds(loop *syntax.Statement) int {
-	exprs, _ := f.parse(loop)
-	var from, to *syntax.Expr
-	inclusive := 0
-	switch {
-	case len(exprs) == 3 && exprs[0].Form == syntax.Declare && exprs[1].Form == syntax.Binary && exprs[2].Form == syntax.Assign:
-		counter, test, step := exprs[0], exprs[1], exprs[2]
-		if test.Args[0].LastName() != counter.Text || step.Of.LastName() != counter.Text || step.Text != "+=" || step.Args[0].Text != "1" || !slices.Contains([]string{"<", "<=", "!="}, test.Text) {
-			return 0
-		}
-		from, to, inclusive = argument(counter.Args, 0, ""), test.Args[1], strings.Count(test.Text, "<=")
-	case len(exprs) == 1 && exprs[0].Form == syntax.Assign && len(exprs[0].Args[0].Args) == 1:
-		over := exprs[0].Args[0].Args[0]
-		if over.Form != syntax.Call || over.Of.LastName() != "range" || len(over.Args) == 0 || len(over.Args) > 2 {
-			return 0
-		}
-		bounds := append([]*syntax.Expr{{Form: syntax.Number, Text: "0"}}, over.Args...)
-		from, to = bounds[len(bounds)-2], bounds[len(bounds)-1]
-	default:
-		return 0
-	}
-	for _, jump := range []string{"break", "continue"} {
-		if len(within(loop.File.Mentions(jump), loop.Span)) > 0 {
-			return 0
-		}
-	}
-	length := f.binary("-", f.eval(to, loop), from, loop)
-	if n, isCount := length[0].count(); isCount && len(length) == 1 && !length[0].byDefault {
-		return min(n+inclusive, mostTimes)
-	}
-	return 0
 }
 
 // borrowOf returns where a publisher that is stored under a name is asked for a loan, or nil.

@@ -128,8 +128,9 @@ type walker struct {
 	mentions []int
 	// stops adds the jumps, which decide where a state flows.
 	stops []int
-	// bare and own say whether the variable is meant by its name alone, and by this->name.
-	bare, own bool
+	// bare, own and foreign say whether the variable is meant by its name alone, by this->name, and by
+	// other.name.
+	bare, own, foreign bool
 	// writers holds the other functions that change it.
 	writers map[string]*syntax.Statement
 	// broken and continued collect the states at the innermost loop's or switch's break and continue.
@@ -299,9 +300,9 @@ func (w *walker) handlersCover(try *syntax.Statement) bool {
 	return true
 }
 
-// nested accounts for a Python function inside the one that is walked, which sees self and may run.
+// nested accounts for a Python function inside the one that is walked, which sees its variables and may run.
 func (w *walker) nested(s *syntax.Statement, in state) state {
-	if w.member && w.body.Kind == syntax.Function && w.writes(s, w.variable) {
+	if w.body.Kind == syntax.Function && w.writes(s, w.variable) {
 		return in.join(state{values: anything})
 	}
 	return in

@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -111,54 +110,4 @@ func Unreadable(path string, err error) finding.Finding {
 		err = cause.Err
 	}
 	return finding.Finding{Rule: qoscheck.RuleUnreadable, Severity: finding.Warning, Position: finding.Position{File: path}, Message: fmt.Sprintf("not checked in full: %v", err)}
-}
-
-// triggers holds the words without which no statement creates an endpoint.
-var triggers = map[string]bool{
-	"create_publisher": true, "create_subscription": true, "create_lifecycle_publisher": true,
-	"create_generic_publisher": true, "create_generic_subscription": true,
-	"create_camera_publisher": true, "create_camera_subscription": true,
-	"create_service": true, "create_client": true, "create_server": true, "ActionServer": true, "ActionClient": true,
-	"TransformListener": true, "TransformBroadcaster": true, "StaticTransformBroadcaster": true,
-	"Subscriber": true, "SubscriberFilter": true, "subscribe": true, "subscribeCamera": true, "advertise": true, "advertiseCamera": true,
-}
-
-// anchors holds a part of every trigger. Each starts with a rare letter, at which a search is fastest.
-var anchors = map[syntax.Language][]string{
-	syntax.CPP:    {"create_", "bscribe", "vertise", "Listener", "Broadcaster"},
-	syntax.Python: {"create_", "bscribe", "Action", "Listener", "Broadcaster"},
-}
-
-// onlyNamed reports whether a trigger is plainly neither called nor the type of an object: it is in
-// prose, in an include, or in the type of a pointer.
-func onlyNamed(text []byte, word syntax.Span) bool {
-	after := syntax.After(text, word.End)
-	switch {
-	case len(after) == 0:
-		return true
-	case after[0] == '>':
-		return syntax.FirstWord(syntax.After(after, 1)) != ""
-	case text[word.Start] > 'Z', string(text[word.Start:word.End]) == filterSubscriber:
-		return after[0] != '(' && after[0] != '<' && after[0] != '/'
-	}
-	return false
-}
-
-// triggersIn returns the triggers that stand in a text, be it in a comment.
-func triggersIn(text []byte, language syntax.Language) []string {
-	var words []string
-	for _, anchor := range anchors[language] {
-		for from := 0; ; {
-			i := bytes.Index(text[from:], []byte(anchor))
-			if i < 0 {
-				break
-			}
-			word := syntax.WordAround(text, from+i)
-			if name := text[word.Start:word.End]; triggers[string(name)] && !slices.Contains(words, string(name)) && !onlyNamed(text, word) {
-				words = append(words, string(name))
-			}
-			from = word.End
-		}
-	}
-	return words
 }

@@ -190,6 +190,9 @@ func (f *frame) outside(v variable, at *syntax.Statement) values {
 	if shared.settled == nil {
 		shared.settled = anything
 		shared.settled = f.settle(shared)
+		if shared.settled.has(profile) && f.writtenFromOutside(at.File, v.name) {
+			shared.settled = shared.settled.union(anything)
+		}
 	}
 	return shared.settled
 }
@@ -204,6 +207,9 @@ func (f *frame) settle(shared *sharedVariable) values {
 	}
 	if len(constructed) == 0 {
 		constructed = f.declaredValue(shared)
+	}
+	if shared.class != nil && len(shared.writers) == 0 && constructed.has(unset) {
+		return anything // It is set by a class that we have not read.
 	}
 	all := constructed
 	for _, writer := range shared.writers {

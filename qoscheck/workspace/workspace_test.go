@@ -191,3 +191,33 @@ func TestEachManifestTakesItsOwnCode(t *testing.T) {
 	expect(t, outcome(t, "a/shm.toml"), "shared/n.py", "shared/n.py warning undeclared-topic")
 	expect(t, outcome(t, "."), "shared/n.py", "b/n.py", "shared/n.py warning undeclared-topic")
 }
+
+func TestNamespacesThatTheCodeStatesKeepTopicsApart(t *testing.T) {
+	const sends, takes = "create_publisher<std_msgs::msg::Int32>", "create_subscription<std_msgs::msg::Bool>"
+	tree(t, "a.cpp", `
+struct A : rclcpp::Node { A() : Node("a", "front") { `+sends+`("state", 1); `+sends+`("~/own", 1); } };
+struct B : rclcpp::Node { B() : Node("b", "/rear", options) { `+takes+`("state", 1, f); } };
+struct C : rclcpp::Node { C() : Node("c", "robot" + id) { `+takes+`("state", 1, f); `+sends+`("/all", 1); } };
+struct D : rclcpp::Node { D() : Node("d", options) { `+takes+`("state", 1, f); } };
+void one() { auto n = std::make_shared<rclcpp::Node>("e", "side"); n->`+sends+`("state", 1); }
+void two() { auto n = rclcpp::Node::make_shared("f", "x"); rclcpp::Node m("g", "y"); n->`+sends+`("state", 1); m.`+takes+`("state", 1, f); }
+`, "b.py", `
+class E(Node):
+    def __init__(self):
+        super().__init__('e', namespace='left')
+        self.create_publisher(std_msgs.msg.Int32, 'state', 1)
+def main():
+    node = rclpy.create_node('f', namespace=f'robot{n}')
+    node.create_publisher(std_msgs.msg.Int32, 'state', 1)
+`)
+	result, err := workspace.Check(t.Context(), []string{"."}, workspace.Options{})
+	must(t, err)
+	var names []string
+	for _, topic := range result.Topics {
+		names = append(names, topic.Name)
+	}
+	expect(t, strings.Join(names, " "), "/all /front/a/own /front/state /left/state /rear/state /side/state /state")
+	if len(result.Findings) > 0 {
+		t.Errorf("findings: %v", result.Findings)
+	}
+}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"iter"
 	"sort"
 )
 
@@ -206,6 +207,11 @@ func (m *cppMasker) branchEnd(at int) int {
 func (m *cppMasker) define(at, end int) {
 	start := skipBlanks(m.Code[:end], at)
 	body := wordEnd(m.Code[:end], start)
+	macro := &Statement{
+		Span: Span{body, end}, HeadEnd: end, File: m.File, Parent: m.Root,
+		macro: bytes.ReplaceAll(m.Code[body:end], []byte(`\`), []byte(" ")),
+	}
+	m.defines = append(m.defines, macro)
 	if byteAt(m.Code, body) == '(' || skipBlanks(m.Code[:end], body) == end {
 		return
 	}
@@ -213,10 +219,23 @@ func (m *cppMasker) define(at, end int) {
 		m.Macros = map[string][]*Statement{}
 	}
 	name := string(m.Code[start:body])
-	m.Macros[name] = append(m.Macros[name], &Statement{
-		Span: Span{body, end}, HeadEnd: end, File: m.File, Parent: m.Root,
-		macro: bytes.ReplaceAll(m.Code[body:end], []byte(`\`), []byte(" ")),
-	})
+	m.Macros[name] = append(m.Macros[name], macro)
+}
+
+// MacroCalls yields each macro's definition that calls a function, and the offset of the call's name.
+func (f *File) MacroCalls(function string) iter.Seq2[*Statement, int] {
+	return func(yield func(*Statement, int) bool) {
+		for _, s := range f.defines {
+			quotes, counted := 0, 0
+			for _, at := range FindWord(s.macro, function) {
+				quotes, counted = quotes+bytes.Count(s.macro[counted:at], []byte(`"`)), at
+				next := byteAt(After(s.macro, at+len(function)), 0)
+				if quotes%2 == 0 && (next == '(' || next == '<') && !yield(s, s.Start+at) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // guardsBefore counts the changes of branch before an offset.

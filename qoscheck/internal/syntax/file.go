@@ -48,6 +48,7 @@ type File struct {
 	// Macros holds the definitions of each object-like macro.
 	Macros map[string][]*Statement
 
+	defines  []*Statement
 	brackets []bracket
 	literals []Span
 	guards   []guard
