@@ -110,6 +110,9 @@ func (l *Launch) choosePools(planned *plan.Plan) error {
 	var need uint64
 	switch {
 	case d.running:
+		if len(l.system.Topics) == 0 {
+			l.warnOfSmallPools(d.segments, "under the RouDi that is running", "stop it to get larger pools")
+		}
 		return l.fitInto("the RouDi that is running", "stop it, or restart it with the pools from 'shmctl plan --out'")
 	case l.system.RouDiConfig != "":
 		if d.segments, err = rouditoml.Load(l.system.RouDiConfig); err == nil {
@@ -153,11 +156,22 @@ func (l *Launch) defaultPools(room uint64) ([]roudi.Segment, error) {
 		return nil, fmt.Errorf("%s can have %s of /dev/shm, which is too little for the smallest pools; give Docker a larger --shm-size",
 			l.daemon.kind(), config.FormatSize(budget))
 	}
-	if ample, err := plan.Default(math.MaxUint64); err == nil && len(pools) < len(ample) {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("with %s of /dev/shm free, no message may be larger than %s; give Docker a larger --shm-size, or write a manifest",
-			config.FormatSize(room), config.FormatSize(uint64(pools[len(pools)-1].Size))))
+	segments := []roudi.Segment{{Pools: pools}}
+	l.warnOfSmallPools(segments, "with "+config.FormatSize(room)+" of /dev/shm free", "give Docker a larger --shm-size")
+	return segments, nil
+}
+
+// warnOfSmallPools is for a system with no topics to check, whose user expects what the default pools take.
+func (l *Launch) warnOfSmallPools(segments []roudi.Segment, when, fix string) {
+	var largest uint32
+	for _, segment := range segments {
+		for _, pool := range segment.Pools {
+			largest = max(largest, pool.Size)
+		}
 	}
-	return []roudi.Segment{{Pools: pools}}, nil
+	if ample, err := plan.Default(math.MaxUint64); err == nil && largest < ample[len(ample)-1].Size {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("%s, no message may be larger than %s; %s, or write a manifest", when, config.FormatSize(uint64(largest)), fix))
+	}
 }
 
 // fitInto compares the manifest with pools that were chosen elsewhere.

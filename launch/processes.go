@@ -43,11 +43,11 @@ func (r *run) daemonProcess(quiet bool) supervise.Process {
 		Name: daemonName, Path: r.daemon.path, Args: r.daemon.args, Env: func() []string { return env },
 		Ready: r.pools.serving, ReadyTimeout: readyTimeout, StopTimeout: (guestSeconds + 3) * time.Second, Service: true, Quiet: true,
 	}
-	source := console.Source{Name: daemonName, Aside: true, Watch: func(line []byte) {
-		if bytes.Contains(line, []byte(readyLine)) {
+	source := console.Source{Name: daemonName, Aside: true, Watch: func(lines []byte) {
+		if bytes.Contains(lines, []byte(readyLine)) {
 			serves()
 		}
-		explainer.Watch(line)
+		explainer.Watch(lines)
 	}}
 	if quiet {
 		process.Args, source.Hide = append(process.Args, "--log-level", "warning"), readyLine
@@ -75,12 +75,14 @@ func (r *run) jobProcess(j *job) supervise.Process {
 	source := console.Source{Name: j.Name, Watch: explainer.Watch}
 	if pattern := j.Ready.Output; pattern != nil {
 		ready, matched := make(chan struct{}), false
-		process.Ready, source.Watch = ready, func(line []byte) {
-			if !matched && pattern.Match(line) {
-				matched = true
-				close(ready)
+		process.Ready, source.Watch = ready, func(lines []byte) {
+			for line := range bytes.Lines(lines) {
+				if !matched && pattern.Match(line[:len(line)-1]) {
+					matched = true
+					close(ready)
+				}
 			}
-			explainer.Watch(line)
+			explainer.Watch(lines)
 		}
 	} else if j.Ready.Topic != "" {
 		process.Ready = r.pools.await(j.Ready.Topic)

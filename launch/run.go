@@ -65,7 +65,12 @@ func (l *Launch) Run(ctx context.Context, options RunOptions) (status int, err e
 	if err != nil {
 		return 0, err
 	}
-	defer r.closeConsole(ctx, options.Hurry)
+	defer func() {
+		r.closeConsole(ctx, options.Hurry)
+		if lost := r.console.Lost(); lost != nil && status == 0 {
+			err = errors.Join(err, lost)
+		}
+	}()
 	if r.log = r.console.Log; options.Quiet {
 		r.log = r.log.Level(zerolog.WarnLevel)
 	}

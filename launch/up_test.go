@@ -215,3 +215,32 @@ func TestAsAContainersFirstProcessUpReapsOrphans(t *testing.T) {
 		m.ends(testenv.StartCommand(t, cmd), 0)
 	})
 }
+
+func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
+	onMachine(t, func(m *machine) {
+		testenv.LimitShm(t, "64m")
+		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+		m.must(err)
+		defer full.Close()
+		m.manifest("[[process]]\nname = 'p'\ncommand = ['echo', 'result']")
+		for _, args := range []string{"up", "up -- echo result"} {
+			var complaints strings.Builder
+			cmd := m.command(words(args)...)
+			cmd.Stdout, cmd.Stderr = full, &complaints
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(complaints.String(), "some output was lost") {
+				t.Errorf("%s: %v: %s", args, err, &complaints)
+			}
+		}
+	})
+}
+
+func TestQuitStopsInGoodOrderAndAGuestHearsOfSmallPools(t *testing.T) {
+	onMachine(t, func(m *machine) {
+		m.manifest("[[topic]]\nname = '/t'\nmax_size = 100\n[[process]]\nname = 'p'\ncommand = ['sleep', '1000']")
+		up := m.start("up")
+		up.Expect(`started p`)
+		m.run(words("up -- true"), 0, `under the RouDi that is running, no message may be larger than`)
+		up.Signal(syscall.SIGQUIT)
+		m.ends(up, 0)
+	})
+}

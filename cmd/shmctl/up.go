@@ -127,7 +127,7 @@ func interruptible(parent context.Context) (ctx context.Context, hurry <-chan st
 	// make, timeout and sudo pass on a signal that we have had already.
 	const echo = 500 * time.Millisecond
 	stops, brokenPipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(stops, unix.SIGINT, unix.SIGTERM)
+	signal.Notify(stops, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT)
 	if !signal.Ignored(unix.SIGHUP) { // nohup
 		signal.Notify(stops, unix.SIGHUP)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/rs/zerolog"
@@ -42,6 +43,7 @@ type Console struct {
 	pumps   sync.WaitGroup
 	writing sync.Mutex // keeps lines whole on Stdout and Stderr, which are often one pipe
 	files   sync.Map   // by name
+	lost    atomic.Pointer[error]
 }
 
 // OwnName labels the supervisor's messages.
@@ -86,11 +88,20 @@ func (c *Console) Close(giveUp <-chan struct{}) {
 	}
 }
 
+// Lost returns the first failure to write output that somebody wanted, as on a full disk.
+func (c *Console) Lost() error {
+	if err := c.lost.Load(); err != nil {
+		return fmt.Errorf("some output was lost: %w", *err)
+	}
+	return nil
+}
+
 // A Source is a process whose output is shown.
 type Source struct {
 	Name string
-	// Watch sees each line, without escape codes, and may not keep it.
-	Watch func(line []byte)
+	// Watch sees whole lines, as many as came at once, each with its newline and without escape codes.
+	// It may not keep them.
+	Watch func(lines []byte)
 	// Rewrite may change each line before it is shown.
 	Rewrite func(line []byte) []byte
 	// Hide, if set, is a line to leave off the screen.
@@ -128,6 +139,8 @@ func (c *Console) locked(w io.Writer) io.Writer {
 		n, err := w.Write(data)
 		if errors.Is(err, unix.EPIPE) && c.options.Gone != nil {
 			c.options.Gone()
+		} else if err != nil && !errors.Is(err, unix.EIO) { // a terminal that hangs up is no loss
+			c.lost.CompareAndSwap(nil, &err)
 		}
 		return n, err
 	})

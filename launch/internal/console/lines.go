@@ -25,8 +25,12 @@ type splitter struct {
 
 // feed calls emit with each line that data completes. The line is valid only during the call.
 func (s *splitter) feed(data []byte, emit func([]byte)) {
+	ends := "\n" // one byte is found many times faster than either of two
+	if bytes.IndexByte(data, '\r') >= 0 {
+		ends = "\r\n"
+	}
 	for len(data) > 0 {
-		end := slices.IndexFunc(data, func(b byte) bool { return b == '\n' || b == '\r' })
+		end := bytes.IndexAny(data, ends)
 		if end < 0 {
 			end = len(data)
 		}

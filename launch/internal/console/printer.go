@@ -63,9 +63,12 @@ func (p *printer) deliver(data []byte) {
 		stamp = time.Now().Format("2006-01-02T15:04:05.000Z07:00 ")
 	}
 	emit := func(line []byte) { p.print(stamp, line) }
-	p.shown, p.logged = p.shown[:0], p.logged[:0]
+	p.plain, p.shown, p.logged = p.plain[:0], p.shown[:0], p.logged[:0]
 	if p.lines.feed(data, emit); len(data) == 0 {
 		p.lines.flush(emit)
+	}
+	if len(p.plain) > 0 && p.source.Watch != nil {
+		p.source.Watch(p.plain)
 	}
 	if len(p.logged) > 0 {
 		if _, err := p.file.Write(p.logged); err != nil {
@@ -81,21 +84,19 @@ func (p *printer) print(stamp string, line []byte) {
 	if p.source.Rewrite != nil {
 		line = p.source.Rewrite(line)
 	}
-	p.plain = appendText(p.plain[:0], line, false)
-	if p.source.Watch != nil {
-		p.source.Watch(p.plain)
-	}
+	start := len(p.plain)
+	p.plain = append(appendText(p.plain, line, false), '\n')
+	plain := p.plain[start:]
 	if p.file != nil {
-		p.logged = append(append(append(p.logged, stamp...), p.plain...), '\n')
+		p.logged = append(append(p.logged, stamp...), plain...)
 	}
-	if p.screen == nil || (p.source.Hide != "" && string(p.plain) == p.source.Hide) {
+	if p.screen == nil || (p.source.Hide != "" && string(plain[:len(plain)-1]) == p.source.Hide) {
 		return
 	}
 	p.shown = append(p.shown, p.label...)
 	if p.colour {
-		p.shown = appendText(p.shown, line, true)
+		p.shown = append(appendText(p.shown, line, true), '\n')
 	} else {
-		p.shown = append(p.shown, p.plain...)
+		p.shown = append(p.shown, plain...)
 	}
-	p.shown = append(p.shown, '\n')
 }

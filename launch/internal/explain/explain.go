@@ -137,11 +137,11 @@ type Watcher struct {
 	seen   sync.Map
 }
 
-// Watch looks at a line of output.
-func (w *Watcher) Watch(line []byte) {
+// Watch looks at whole lines of output.
+func (w *Watcher) Watch(lines []byte) {
 	for i := range Symptoms {
 		for _, sign := range Symptoms[i].Signs {
-			if !bytes.Contains(line, []byte(sign)) {
+			if !bytes.Contains(lines, []byte(sign)) {
 				continue
 			}
 			if _, again := w.seen.LoadOrStore(i, nil); !again {
