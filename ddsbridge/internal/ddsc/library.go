@@ -162,12 +162,3 @@ func check(code int32, action string) error {
 	}
 	return nil
 }
-
-// checkUse is check for a call in which only the entity's handle can be wrong.
-func checkUse(code int32, action string) error {
-	const badParameter, alreadyDeleted = -3, -9
-	if code == badParameter || code == alreadyDeleted {
-		return ErrClosed
-	}
-	return check(code, action)
-}

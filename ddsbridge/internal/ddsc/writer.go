@@ -2,7 +2,6 @@ package ddsc
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/shmctl/shmctl/ddsbridge/qos"
@@ -32,46 +31,49 @@ func (w *Writer) Write(timestamp int64, parts ...[]byte) error {
 	padding := -size % 4
 	vectors = append(vectors, iovec{base: &zeros[0], length: padding})
 
-	for {
-		if again, err := w.tryWrite(timestamp, vectors, size+padding); !again {
-			return err
-		}
-	}
-}
-
-// Cyclone cannot delete a writer while it blocks, so it may block only for a slice of time.
-const (
-	blockingSlice = 50 * time.Millisecond
-	timedOut      = -10
-)
-
-func (w *Writer) tryWrite(timestamp int64, parts []iovec, size uintptr) (again bool, err error) {
-	w.use.RLock()
-	defer w.use.RUnlock()
-	if w.closed {
-		return false, ErrClosed
-	}
 	const kindData = 2
-	sample := c.serdataFrom(w.topic.sertype, kindData, uintptr(len(parts)), &parts[0], size)
-	if sample == nil {
-		return false, errors.New("a sample must start with a CDR header and be smaller than 4 GiB")
-	}
-	sample.timestamp, sample.statusInfo = timestamp, 0
-	code := c.forward(w.handle, sample) // which takes over the sample
-	return code == timedOut, check(code, "write")
+	return w.persist(context.Background(), "write", func() int32 {
+		sample := c.serdataFrom(w.topic.sertype, kindData, uintptr(len(vectors)), &vectors[0], size+padding)
+		if sample == nil { // no CDR header, or 4 GiB
+			return badParameter
+		}
+		sample.timestamp, sample.statusInfo = timestamp, 0
+		return c.forward(w.handle, sample) // which takes over the sample
+	})
 }
 
 // Flush waits until every reliable reader on the network has acknowledged all that was written.
 func (w *Writer) Flush(ctx context.Context) error {
-	for ctx.Err() == nil {
-		if code := c.waitForAcks(w.handle, int64(blockingSlice)); code != timedOut {
-			return checkUse(code, "wait for acknowledgements")
-		}
-	}
-	return ctx.Err()
+	return w.persist(ctx, "wait for acknowledgements", func() int32 { return c.waitForAcks(w.handle, int64(blockingSlice)) })
 }
 
 // AssertLiveliness renews a manual liveliness lease.
 func (w *Writer) AssertLiveliness() error {
-	return checkUse(c.assertLiveliness(w.handle), "assert liveliness")
+	return w.persist(context.Background(), "assert liveliness", func() int32 { return c.assertLiveliness(w.handle) })
+}
+
+// blockingSlice is the longest that a call may block, since Cyclone cannot delete a writer meanwhile.
+const blockingSlice = 50 * time.Millisecond
+
+// Return codes.
+const (
+	badParameter = -3
+	timedOut     = -10
+)
+
+// persist repeats a call while it times out, until the writer is closed.
+func (w *Writer) persist(ctx context.Context, action string, call func() int32) error {
+	for ctx.Err() == nil {
+		w.use.RLock()
+		if w.closed {
+			w.use.RUnlock()
+			return ErrClosed
+		}
+		code := call()
+		w.use.RUnlock()
+		if code != timedOut {
+			return check(code, action)
+		}
+	}
+	return ctx.Err()
 }
