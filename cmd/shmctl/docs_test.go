@@ -23,8 +23,8 @@ var (
 // lines below it, where "..." stands for any text.
 func TestManualExamples(t *testing.T) {
 	for _, page := range []string{
-		"bridge.md",
 		"adopting.md",
+		"bridge.md",
 		"commands.md",
 		"configuration.md",
 		"manifest.md",

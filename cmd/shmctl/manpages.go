@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -32,7 +33,7 @@ func escapeMarkup(text string) string { return markup.ReplaceAllString(text, `\$
 // helpToMarkdown rewrites plain help as the Markdown that the generator takes it for.
 func helpToMarkdown(cmd *cobra.Command) {
 	cmd.DisableAutoGenTag = true
-	paragraphs := strings.Split(cmd.Long, "\n\n")
+	paragraphs := strings.Split(cmp.Or(cmd.Long, cmd.Short), "\n\n")
 	for i, paragraph := range paragraphs {
 		if strings.HasPrefix(paragraph, "  ") {
 			paragraphs[i] = "```\n" + paragraph + "\n```"
@@ -40,14 +41,17 @@ func helpToMarkdown(cmd *cobra.Command) {
 			paragraphs[i] = escapeMarkup(paragraph)
 		}
 	}
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	// The generator's own list of flags shows their defaults in place of their arguments.
+	paragraphs = append(paragraphs, "# OPTIONS")
+	for line := range strings.Lines(cmd.Flags().FlagUsages()) {
+		flag, usage, _ := strings.Cut(escapeMarkup(strings.TrimSpace(line)), "  ")
+		paragraphs = append(paragraphs, "**"+flag+"**\n: "+strings.TrimSpace(usage))
+	}
+	cmd.Use += " [flags]"
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	cmd.Long = strings.Join(paragraphs, "\n\n")
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		placeholder, usage := pflag.UnquoteUsage(flag)
-		// The generator shows a flag's default where the help shows what to give it.
-		if flag.Usage = escapeMarkup(usage); strings.Contains(placeholder, "|") {
-			flag.Usage += ": " + strings.ReplaceAll(placeholder, "|", ", ")
-		}
-	})
 	for _, child := range cmd.Commands() {
 		helpToMarkdown(child)
 	}

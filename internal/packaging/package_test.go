@@ -63,7 +63,7 @@ func installDeb(t *testing.T, deb string) (root string) {
 
 var (
 	listedCommand = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
-	listedFlag    = regexp.MustCompile(`(?m)^  (?:-\w,|   ) (--\S+)(?: \S+)?  +(.*?)(?: \(default [^)]*\))?$`)
+	listedFlag    = regexp.MustCompile(`(?m)^  (?:-\w,|   ) --.*`)
 )
 
 // checkManPage looks for a command's help in its page, and does the same for the commands below it.
@@ -75,11 +75,7 @@ func checkManPage(t *testing.T, path ...string) {
 	description, rest, _ := strings.Cut(help, "\nUsage:\n")
 	_, examples, _ := strings.Cut(rest, "\nExamples:\n")
 	examples, _, _ = strings.Cut(examples, "\n\n")
-	wanted := []string{description, examples}
-	for _, flag := range listedFlag.FindAllStringSubmatch(help, -1) {
-		wanted = append(wanted, flag[1:]...)
-	}
-	for _, text := range wanted {
+	for _, text := range append(listedFlag.FindAllString(rest, -1), description, examples) {
 		if text == "" || !strings.Contains(squeeze(page), squeeze(text)) {
 			t.Errorf("man %s lacks %q:\n%s", name, text, page)
 		}
