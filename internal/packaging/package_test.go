@@ -43,6 +43,9 @@ func TestPackages(t *testing.T) {
 	run(t, unpacked, "tar", "-xf", filepath.Join(dist, name+".tar.gz"))
 	u.try(filepath.Join(unpacked, name, "bin/shmctl"), version)
 
+	// No line is broken at this width, and man keeps no formatted page.
+	t.Setenv("MANWIDTH", "1000")
+	t.Setenv("LC_ALL", "C")
 	t.Run("man pages", func(t *testing.T) { checkManPage(t, "shmctl") })
 	t.Run("completion", checkCompletion)
 	checkUnits(u, version)
@@ -70,7 +73,7 @@ var (
 func checkManPage(t *testing.T, path ...string) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	name := strings.Join(path, "-")
-	page := run(t, "/", "env", "LC_ALL=C", "MANWIDTH=1000", testenv.Program(t, "man"), name)
+	page := run(t, "/", testenv.Program(t, "man"), name)
 	help := run(t, "/", append(path, "--help")...)
 	description, rest, _ := strings.Cut(help, "\nUsage:\n")
 	_, examples, _ := strings.Cut(rest, "\nExamples:\n")
