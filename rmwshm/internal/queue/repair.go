@@ -63,7 +63,10 @@ func (r *Repair) DeclareLost() {
 // Finish brings the number of slots back to the capacity, once every slot is accounted for. It reports
 // false while a surplus slot is in use.
 func (r *Repair) Finish() bool {
-	for r.issued() < r.capacity && r.issue() {
+	for r.issued() < r.capacity {
+		if !r.issue() {
+			break
+		}
 	}
 	r.q.capacity.Store(r.capacity)
 	for r.issued() > r.capacity {

@@ -99,7 +99,8 @@ func TestDockersSharedMemory(t *testing.T) {
 	// Something else takes all that is left. The pools must not notice.
 	other, err := shm.Create("/dev/shm/other", 64*mib)
 	ipctest.Check(t, err)
-	for at := uint64(0); other.Commit(at, 4096) == nil; at += 4096 {
+	for at := uint64(0); other.Commit(at, 4096) == nil; {
+		at += 4096
 	}
 	for i := range 48 {
 		loan, err := publishers[i/limits.LoansPerPublisher].Loan()

@@ -16,7 +16,7 @@ import (
 	"github.com/shmctl/shmctl/rmwshm/roudi"
 )
 
-type message struct{ value, inverse uint64 }
+type message struct{ value, _ uint64 }
 
 var stream = rmwshm.Service{Name: "stream", Instance: "of", Event: "numbers"}
 
