@@ -62,6 +62,14 @@ func (r *Runner) timeDaemon(ctx context.Context, who contender, note func(string
 			err = errors.Join(err, kill(client))
 		}
 	}()
+	first, err := r.join(ctx, "first")
+	if err != nil {
+		return err
+	}
+	note("  to its first publisher", time.Since(start))
+	if err := errors.Join(first.Process.Signal(unix.SIGTERM), first.Wait()); err != nil {
+		return err
+	}
 	for _, crowd := range crowds {
 		var joins []time.Duration
 		for crowd <= most && len(clients) < crowd {
@@ -116,7 +124,7 @@ func kill(client *exec.Cmd) error {
 }
 
 func idleCPU(pid int) time.Duration {
-	const settle, seconds = time.Second, 2
+	const settle, seconds = time.Second, 5 // a whole cycle of our daemon's
 	used := func() time.Duration {
 		var t unix.Timespec
 		_ = unix.ClockGettime(int32(^pid<<3|2), &t) // clock_getcpuclockid of a child that we have not waited for
@@ -125,7 +133,7 @@ func idleCPU(pid int) time.Duration {
 	time.Sleep(settle)
 	before := used()
 	time.Sleep(seconds * time.Second)
-	return max(1, (used()-before)/seconds)
+	return (used() - before) / seconds
 }
 
 func (r *Runner) timeReclaim(ctx context.Context) (time.Duration, error) {

@@ -74,6 +74,9 @@ func (s *server) permit(spec *port.Spec, p *process) error {
 	if spec.Kind == port.Subscriber {
 		return nil
 	}
+	if err := s.memory.committed(); err != nil {
+		return err
+	}
 	if p.segment == nil {
 		if p.segment = writableSegment(s.memory.Segments, p.UID, p.KernelGID); p.segment == nil {
 			return refusal{wire.NoWritableSegment(spec.Kind), fmt.Errorf("user %d is in no segment's writer group", p.UID)}

@@ -7,28 +7,22 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/futex"
 	"github.com/shmctl/shmctl/rmwshm/internal/port"
 )
 
 // events waits for everything that can wake the server: mail, deaths and the doorbell.
-//
-// The epoll descriptor sits in Go's own poller. A goroutine blocked in the kernel keeps the runtime's
-// monitor thread ticking, which would cost an idle daemon more than all its work.
 type events struct {
-	file     *os.File
-	conn     syscall.RawConn
-	epoll    int
-	socket   int
-	bell     int // an eventfd
-	watched  map[int32]*process
-	buffer   [64]unix.EpollEvent
-	deadline time.Time
+	epoll   int
+	socket  int
+	bell    int // an eventfd
+	watched map[int32]*process
+	buffer  [64]unix.EpollEvent
 
 	doorbell *port.Condition
 	closing  atomic.Bool
@@ -45,12 +39,9 @@ func newEvents(socket int, doorbell *port.Condition) (*events, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create", err)
 	}
-	err = unix.SetNonblock(epoll, true)
-	e := &events{file: os.NewFile(uintptr(epoll), "epoll"), epoll: epoll, socket: socket, watched: map[int32]*process{}, doorbell: doorbell}
-	var bellErr, connErr error
-	e.bell, bellErr = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-	e.conn, connErr = e.file.SyscallConn()
-	if err = errors.Join(err, bellErr, connErr, e.add(socket), e.add(e.bell)); err != nil {
+	e := &events{epoll: epoll, socket: socket, watched: map[int32]*process{}, doorbell: doorbell}
+	e.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err = errors.Join(err, e.add(socket), e.add(e.bell)); err != nil {
 		return nil, errors.Join(err, e.close())
 	}
 	e.relaying.Go(e.relay)
@@ -95,18 +86,12 @@ func (e *events) ring() {
 
 // wait returns when something has happened, or at the deadline unless that is zero.
 func (e *events) wait(deadline time.Time) (happened happenings) {
-	var ready int
-	poll := func(uintptr) bool {
-		ready, _ = unix.EpollWait(e.epoll, e.buffer[:], 0) // without waiting it cannot fail
-		return ready > 0
+	var limit *unix.Timespec
+	if !deadline.IsZero() {
+		limit = new(unix.NsecToTimespec(max(0, int64(time.Until(deadline)))))
 	}
-	if !deadline.Equal(e.deadline) {
-		e.deadline = deadline
-		_ = e.file.SetReadDeadline(deadline) // the file is open and pollable
-	}
-	if e.conn.Read(poll) != nil {
-		poll(0) // a deadline in the past skips the look
-	}
+	cpu.SleepOnFile(&unix.PollFd{Fd: int32(e.epoll), Events: unix.POLLIN}, limit) // epoll's own timeout is too coarse
+	ready, _ := unix.EpollWait(e.epoll, e.buffer[:], 0)                           // without waiting it cannot fail
 	for _, event := range e.buffer[:max(ready, 0)] {
 		switch int(event.Fd) {
 		case e.socket:
@@ -132,5 +117,5 @@ func (e *events) close() error {
 		e.doorbell.Semaphore.Interrupt()
 	}()
 	e.relaying.Wait()
-	return errors.Join(e.file.Close(), unix.Close(e.bell))
+	return errors.Join(unix.Close(e.epoll), unix.Close(e.bell))
 }

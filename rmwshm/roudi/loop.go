@@ -28,7 +28,9 @@ func (s *server) turn() {
 	if !s.now.Before(s.nextBusySweep) {
 		s.sweepBusy()
 	}
-	s.advance()
+	if s.advance(); s.waitsOnBeats() {
+		s.startRollCall()
+	}
 	s.serveEvents(s.nextTurn())
 }
 
@@ -64,6 +66,7 @@ func (s *server) sweep() {
 		}
 	}
 	s.sweepProcesses()
+	s.sweepRollCall()
 	s.sweepGates()
 	s.audit.sweep()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
@@ -24,6 +25,8 @@ type memory struct {
 	*pool.Space
 	catalog *catalog.Catalog
 	own     *pool.Segment
+	// committed waits until the pools have their memory.
+	committed func() error
 }
 
 // access is the groups of a segment.
@@ -45,7 +48,7 @@ func resolveAccess(segments []Segment) ([]access, error) {
 	return resolved, nil
 }
 
-// createMemory commits every pool, so that no client can meet SIGBUS in one.
+// createMemory lays the segments out. The pools have no memory until commitPools.
 func createMemory(address *Address, l *layout.Layout, segments []Segment, groups []access) (*memory, error) {
 	if err := address.RemoveSegments(); err != nil {
 		return nil, err
@@ -74,6 +77,34 @@ func createMemory(address *Address, l *layout.Layout, segments []Segment, groups
 	return openMemory(address.domain, management)
 }
 
+// commitPools gives every pool its memory, so that no client can meet SIGBUS in one. That is most of a start's
+// time, so where there is room to spare it goes on while clients connect, and only the first sender waits.
+func (m *memory) commitPools() error {
+	const roomToSpare = 1 << 30
+	var size uint64
+	for _, segment := range m.Segments {
+		size += uint64(len(segment.File.Region))
+	}
+	m.committed = sync.OnceValue(func() error {
+		for _, segment := range m.Segments {
+			if err := segment.File.Commit(0, uint64(len(segment.File.Region))); err != nil {
+				return fmt.Errorf("%w: they need %s: %w", ErrNoSpace, humanize.IBytes(size), err)
+			}
+		}
+		return nil
+	})
+	if free, err := shm.Free(); err != nil || free < size+roomToSpare {
+		return m.committed()
+	}
+	go m.committed() //nolint:errcheck // later callers get its error
+	return nil
+}
+
+func (m *memory) close() error {
+	_ = m.committed() // only so that it has finished with the files
+	return m.Close()
+}
+
 func (p *placement) write(domain shm.Domain, management *shm.File, l *layout.Layout, groups []access) error {
 	own := uint32(os.Getegid())
 	if err := management.Grant(own, own); err != nil {
@@ -96,7 +127,7 @@ func (p *placement) write(domain shm.Domain, management *shm.File, l *layout.Lay
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(file.Grant(groups[i].reader.id, groups[i].writer.id), file.Commit(0, segment.end), file.Close()); err != nil {
+		if err := errors.Join(file.Grant(groups[i].reader.id, groups[i].writer.id), file.Close()); err != nil {
 			return err
 		}
 	}
@@ -139,6 +170,9 @@ func openMemory(domain shm.Domain, management *shm.File) (*memory, error) {
 	}
 	if m.own, err = m.OpenSegment(c.OwnMemoryAt); err != nil {
 		return nil, errors.Join(err, m.Close())
+	}
+	if i := slices.IndexFunc(m.Segments, func(s *pool.Segment) bool { return s.File == nil || !s.File.Writable }); i >= 0 {
+		return nil, errors.Join(fmt.Errorf("the segment %q: %w", m.Segments[i].Name, os.ErrPermission), m.Close())
 	}
 	m.IsRecord = m.isRecord
 	return m, nil

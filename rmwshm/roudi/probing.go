@@ -55,7 +55,7 @@ func (s *server) inquire(g *gate, q *inquiry) {
 		return
 	}
 	// A writer that is paused will not be discovered, so tries are saved for when it runs.
-	paused := s.now.Sub(g.from.owner.lastHeard) > 2*keepAliveInterval
+	paused := g.from.owner.silent || s.quietFor(g.from.owner) > 2*keepAliveInterval
 	if s.now.Sub(q.since) < q.interval || q.interval > 0 && paused {
 		return
 	}

@@ -164,7 +164,7 @@ func (s *server) died(p *process) bool {
 	if p.pidfd >= 0 {
 		return hasExited(p.pidfd)
 	}
-	return socketAbandoned(s.address.domain, p.name, s.now.Sub(p.lastHeard) > silence)
+	return socketAbandoned(s.address.domain, p.name, s.quietFor(p) > silence)
 }
 
 func hasExited(pidfd int) bool {
@@ -183,11 +183,11 @@ func (s *server) sweepProcesses() {
 	// Bounds the wait for the exit of a process that has said goodbye.
 	const farewell = 5 * time.Second
 	for p := range s.processes {
-		switch quiet := s.now.Sub(p.lastHeard); {
+		switch {
 		case p.gone:
-		case p.left && quiet > farewell, p.pidfd < 0 && s.died(p):
+		case p.left && s.now.Sub(p.lastHeard) > farewell, p.pidfd < 0 && s.died(p):
 			s.bury(p)
-		case quiet > silence && !p.silent && !p.left:
+		case s.quietFor(p) > silence && !p.silent && !p.left:
 			s.fallSilent(p)
 		}
 	}

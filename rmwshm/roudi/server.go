@@ -37,6 +37,7 @@ type server struct {
 	endpoints  set[*endpoint]
 	gateways   set[*fixture]
 	gates      set[*gate]
+	rollCall   rollCall
 	reports    reports
 	nextID     uint64
 	segmentsAt uint64
@@ -113,6 +114,9 @@ func newServer(config *Config, m *memory) *server {
 }
 
 func (s *server) open(adopted bool) (err error) {
+	if err := s.memory.commitPools(); err != nil {
+		return err
+	}
 	c := s.memory.catalog
 	doorbell := port.OpenCondition(s.memory.Space, c.DoorbellAt)
 	if !adopted {
@@ -125,6 +129,7 @@ func (s *server) open(adopted bool) (err error) {
 		return err
 	}
 	c.DaemonPid, c.PidNamespace = uint32(os.Getpid()), procfs.PidNamespace()
+	s.startRollCall()
 	if adopted {
 		s.adopt()
 	}
@@ -157,5 +162,5 @@ func (s *server) release() error {
 	for p := range s.processes {
 		s.unwatch(p)
 	}
-	return errors.Join(s.events.close(), s.mail.close(), s.memory.Close())
+	return errors.Join(s.events.close(), s.mail.close(), s.memory.close())
 }

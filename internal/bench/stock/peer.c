@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -284,12 +285,16 @@ int main(int count, char **args)
     times = memset(malloc(spec.rounds * sizeof *times), 1, spec.rounds * sizeof *times);
     iox_set_loglevel(Iceoryx_LogLevel_Warn);
     if (strcmp(args[1], "idle") == 0) {
+        sigset_t end;
+        sigemptyset(&end);
+        sigaddset(&end, SIGTERM);
+        sigprocmask(SIG_BLOCK, &end, NULL);
         iox_runtime_init(args[2]);
         subscribe(args[2]);
         offer(args[2]);
         puts("ready");
         fflush(stdout);
-        pause();
+        return sigwaitinfo(&end, NULL) != SIGTERM;
     }
     iox_runtime_init(pings ? "c-ping" : "c-echo");
 

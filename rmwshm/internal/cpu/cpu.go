@@ -1,4 +1,4 @@
-// Package cpu gives the processor the hints that Go has no words for. None changes a result.
+// Package cpu is what latency asks of the processor and the scheduler: hints, spins and sleeps.
 package cpu
 
 import "unsafe"

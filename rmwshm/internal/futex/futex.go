@@ -4,11 +4,12 @@ package futex
 import (
 	"math"
 	"sync/atomic"
-	"syscall"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 )
 
 const (
@@ -26,8 +27,7 @@ type Stay bool
 const (
 	// Brief keeps the processor until the runtime needs it, which makes for the fastest return.
 	Brief Stay = true
-	// Long gives it up at once. Otherwise the runtime's monitor thread wakes some sixty times to find out,
-	// at twenty times the cost of the sleep itself.
+	// Long gives it up at once.
 	Long Stay = false
 )
 
@@ -39,27 +39,11 @@ func wait(word *atomic.Uint64, value uint32, timeout time.Duration, stay Stay) {
 		limit = new(unix.NsecToTimespec(int64(timeout)))
 	}
 	if stay == Long {
-		waitWithoutProcessor(word, value, limit)
+		cpu.SleepOnFutex(word, value, limit)
 		return
 	}
 	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
 }
-
-//go:nosplit
-//go:norace
-func waitWithoutProcessor(word *atomic.Uint64, value uint32, limit *unix.Timespec) {
-	entersyscallblock()
-	_, _, _ = syscall.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), opWait, uintptr(value), uintptr(unsafe.Pointer(limit)), 0, 0)
-	exitsyscall()
-}
-
-// The runtime undertakes to keep these two for packages like this one: see go.dev/issue/67401.
-
-//go:linkname entersyscallblock runtime.entersyscallblock
-func entersyscallblock()
-
-//go:linkname exitsyscall runtime.exitsyscall
-func exitsyscall()
 
 // wake never blocks, so the scheduler need not hear of it.
 func wake(word *atomic.Uint64, waiters int32) {

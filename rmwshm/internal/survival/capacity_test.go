@@ -55,6 +55,7 @@ func usedShm(t *testing.T, path string) uint64 {
 
 func TestFootprint(t *testing.T) {
 	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		testenv.LimitShm(t, "256m") // with little to spare, the pools are committed before the daemon is ready
 		before, err := shm.Free()
 		ipctest.Check(t, err)
 		daemon.Start(t)
@@ -109,5 +110,21 @@ func TestDockersSharedMemory(t *testing.T) {
 	}
 	if _, err := rmwshm.NewSubscriber[uint64](rt, stream); !errors.Is(err, rmwshm.ErrRefused) {
 		t.Errorf("a port in a full /dev/shm gave %v", err)
+	}
+}
+
+func TestNoPublisherExistsBeforeThePoolsHaveMemory(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	const size, count = 16 << 20, 16
+	daemon, err := roudi.Start(roudi.Config{Segments: []roudi.Segment{{Pools: []roudi.Pool{{Size: size, Count: count}}}}})
+	ipctest.Check(t, err)
+	defer daemon.Close()
+	_, space := look(t, false)
+	_, err = rmwshm.NewPublisher[message](connect(t, "first"), stream)
+	ipctest.Check(t, err)
+	if used := usedShm(t, space.Segments[0].File.Path); used < size*count {
+		t.Errorf("the pool has %d bytes of memory", used)
 	}
 }
