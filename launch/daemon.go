@@ -19,6 +19,7 @@ import (
 	"github.com/shmctl/shmctl/config/plan"
 	"github.com/shmctl/shmctl/config/rouditoml"
 	"github.com/shmctl/shmctl/internal/ament"
+	"github.com/shmctl/shmctl/internal/finding"
 	"github.com/shmctl/shmctl/rmwshm/roudi"
 )
 
@@ -28,6 +29,8 @@ const (
 	poolsFile  = "roudi.toml"
 	// guestSeconds is how long a daemon that stops gives the clients that we did not start.
 	guestSeconds = 10
+	// mostTopics is how many of a pool's topics a message names.
+	mostTopics = 3
 
 	stockCaveat = "under iox-roudi a late subscription misses latched topics such as /tf_static; " +
 		"use shmctl's daemon, or turn shm off for a process that needs them"
@@ -186,20 +189,11 @@ func (l *Launch) fitInto(whose, fix string) error {
 	for _, pool := range fit.Pools {
 		if pool.Needed > uint64(pool.Count) {
 			shortfalls = append(shortfalls, fmt.Sprintf("the pool of size %d has %d chunks, and %s can hold %d",
-				pool.Size, pool.Count, some(pool.Topics), pool.Needed))
+				pool.Size, pool.Count, finding.Some(pool.Topics, mostTopics), pool.Needed))
 		}
 	}
 	if len(shortfalls) > 0 {
 		return fmt.Errorf("the pools of %s do not suffice; %s:\n  %s", whose, fix, strings.Join(shortfalls, "\n  "))
 	}
 	return nil
-}
-
-// some lists the first few of names.
-func some(names []string) string {
-	const few = 3
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
 }

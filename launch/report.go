@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/shmctl/shmctl/ddsbridge/rosname"
+	"github.com/shmctl/shmctl/internal/finding"
 	"github.com/shmctl/shmctl/internal/terminal"
 	"github.com/shmctl/shmctl/launch/internal/explain"
 	"github.com/shmctl/shmctl/launch/internal/supervise"
@@ -83,7 +84,7 @@ func (w *poolWatch) summary() string {
 	for i, pool := range snapshot.Pools {
 		var notes []string
 		if i < len(w.daemon.demand) && w.daemon.demand[i].Size == pool.Size && len(w.daemon.demand[i].Topics) > 0 {
-			notes = append(notes, terminal.Text(some(w.daemon.demand[i].Topics)))
+			notes = append(notes, terminal.Text(finding.Some(w.daemon.demand[i].Topics, mostTopics)))
 		}
 		if pool.LeastFree == 0 {
 			notes = append(notes, "(ran dry)")

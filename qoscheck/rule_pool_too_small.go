@@ -2,7 +2,6 @@ package qoscheck
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/shmctl/shmctl/internal/finding"
 )
@@ -27,10 +26,7 @@ allowances for tools and for ROS's own traffic as well.`,
 				Fix:      fmt.Sprintf("set its count to %d", pool.Allowed),
 			}
 			if uint64(pool.Count) < pool.Needed {
-				topics := strings.Join(pool.Topics[:min(len(pool.Topics), mostNotes)], ", ")
-				if more := len(pool.Topics) - mostNotes; more > 0 {
-					topics += fmt.Sprintf(" and %d more", more)
-				}
+				topics := finding.Some(pool.Topics, mostNotes)
 				f.Severity, f.Message = finding.Error, fmt.Sprintf("the pool of size %d has %d chunks, and %s can hold %d", pool.Size, pool.Count, topics, pool.Needed)
 			}
 			c.report(scope{}, f)

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +15,8 @@ const (
 	shmFolder = "/dev/shm"
 	// smallShm is about what one 1080p topic at ROS 2's default depth needs beside iox-roudi's tables.
 	smallShm = 256 << 20
+	// mostFiles is how many a finding names.
+	mostFiles = 6
 )
 
 func (e *exam) checkLeftovers() {
@@ -23,23 +24,15 @@ func (e *exam) checkLeftovers() {
 	if e.Fix {
 		removed, err := e.machine.Sweep(time.Time{})
 		if len(removed) > 0 {
-			e.report(finding.Info, "stale-files", "removed "+list(removed), "")
+			e.report(finding.Info, "stale-files", "removed "+finding.Some(removed, mostFiles), "")
 		}
 		if err != nil {
 			fix = "sudo shmctl doctor --fix, as they are another user's"
 		}
 	}
 	if left := e.machine.Leftovers(); len(left) > 0 {
-		e.report(finding.Warning, "stale-files", "processes that have died left "+list(left)+", which hold memory and keep other users out", fix)
+		e.report(finding.Warning, "stale-files", "processes that have died left "+finding.Some(left, mostFiles)+", which hold memory and keep other users out", fix)
 	}
-}
-
-func list(paths []string) string {
-	const shown = 6
-	if len(paths) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
-	}
-	return strings.Join(paths, ", ")
 }
 
 func (e *exam) checkMemory() {

@@ -69,3 +69,11 @@ func writeExcerpt(out io.Writer, colour terminal.Colour, f Finding) {
 			strings.Repeat(" ", uniseg.StringWidth(before)), colour.Paint(severityStyles[f.Severity], "^"))
 	}
 }
+
+// Some lists names for a message: the first few, and how many more there are.
+func Some(names []string, few int) string {
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}
