@@ -2,10 +2,8 @@ package scan
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/shmctl/shmctl/qoscheck/internal/syntax"
 )
@@ -180,43 +178,6 @@ func (w *walker) effects(e *syntax.Expr, s *syntax.Statement, now *state, declar
 	}
 }
 
-// escapes reports whether e holds the variable in a way that we do not follow: by its address, as one side
-// of a choice, or in a Python container.
-func (w *walker) escapes(e *syntax.Expr, s *syntax.Statement) bool {
-	if e.Form == syntax.Address {
-		return w.means(e.Of)
-	}
-	if e.Form == syntax.Choice {
-		return slices.ContainsFunc(e.Args[:2], w.means)
-	}
-	return s.File.Language == syntax.Python && slices.ContainsFunc(e.Args, w.means)
-}
-
-// changingWords are the fields and the methods through which a profile is changed.
-var changingWords = slices.Concat(slices.Sorted(maps.Keys(policyFields)), slices.Sorted(maps.Keys(fixedSetters)), []string{"keep_last"})
-
-// changesSomeProfile reports whether a policy is set, from s on, on an object that may be the variable.
-func (w *walker) changesSomeProfile(s *syntax.Statement) bool {
-	rest := syntax.Span{Start: s.Start, End: w.body.End}
-	for _, word := range changingWords {
-		for _, offset := range within(s.File.Mentions(word), rest) {
-			if w.steps--; w.steps < 0 {
-				return true
-			}
-			exprs, _ := w.parse(s.File.At(offset))
-			for _, top := range exprs {
-				for e := range top.All() {
-					sets := e.Form == syntax.Assign || e.Form == syntax.Call && isSetter(e.Of.Text, e.Args)
-					if sets && e.Of.Form == syntax.Member && e.Of.Text == word && e.Of.Of.Form != syntax.Call && !e.Of.Of.IsSelf() && !w.means(e.Of.Of) {
-						return true
-					}
-				}
-			}
-		}
-	}
-	return false
-}
-
 // path returns the fields that lead from the variable to e, through calls that return the object itself.
 func (w *walker) path(e *syntax.Expr) (fields []string, rooted bool) {
 	for e != nil && !w.means(e) {
@@ -249,26 +210,6 @@ func (w *walker) assignment(e *syntax.Expr, s *syntax.Statement, now state) (val
 		return w.eval(e.Args[0], s), true
 	}
 	return w.binary(strings.TrimSuffix(e.Text, "="), w.resolve(now), e.Args[0], s), true
-}
-
-// changedThrough reports whether target is the variable, and alias, which refers to it from s on, is changed.
-func (w *walker) changedThrough(alias string, target *syntax.Expr, s *syntax.Statement) bool {
-	if fields, rooted := w.path(target); !rooted || len(fields) > 0 || alias == "" {
-		return false
-	}
-	through := walker{frame: w.frame, variable: variable{name: alias}, bare: true, own: true}
-	for _, offset := range within(s.File.Mentions(alias), syntax.Span{Start: s.End, End: w.body.End}) {
-		exprs, _ := w.parse(s.File.At(offset))
-		for _, top := range exprs {
-			for e := range top.All() {
-				fields, rooted := through.path(e.Of)
-				if rooted && (e.Form == syntax.Assign && (len(fields) > 0 || s.File.Language == syntax.CPP) || e.Form == syntax.Call && isSetter(e.Of.Text, e.Args)) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // stringMutators are the methods that change a std::string.
@@ -308,97 +249,4 @@ func (w *walker) callEffect(e *syntax.Expr, s *syntax.Statement, now state) (val
 		}), true
 	}
 	return nil, false
-}
-
-// readers are the starts of the names of functions that never change an argument.
-var readers = []string{
-	"create_", "make_shared", "make_unique", "declare_parameter", "has_parameter", "from_rmw", "resolve_topic", "count_", "push_back", "emplace",
-	"insert", "print", "info", "debug", "warn", "error", "format", "isinstance", "append", "__init__", "compare",
-}
-
-// mayWriteArgument reports whether a call may change what is passed at a position.
-func (e *evaluator) mayWriteArgument(call *syntax.Expr, position int, at *syntax.Statement) bool {
-	arg, method := call.Args[position], call.Of.LastName()
-	if method == "get_parameter" || method == "get_parameter_or" {
-		return position == 1 && at.File.Language == syntax.CPP
-	}
-	if arg.Form == syntax.Address || method == "" {
-		return true
-	}
-	if root, _ := split(call.Of.Text); slices.Contains(libraries, root) {
-		return slices.Contains([]string{"swap", "getline", "ref", "tie"}, method)
-	}
-	if isSetter(method, call.Args) || slices.Contains(transparent, method) || isClassName(method) || triggers[method] {
-		return false
-	}
-	if parameters := e.parametersOf(method, at); len(parameters) > 0 {
-		return slices.ContainsFunc(parameters, func(list parameterList) bool { return e.writesParameter(list, position, arg.Keyword) })
-	}
-	isConstructor := unicode.IsUpper(rune(method[0])) && at.File.Language == syntax.Python
-	return !isConstructor && !slices.ContainsFunc(readers, func(prefix string) bool { return strings.HasPrefix(method, prefix) })
-}
-
-func isClassName(name string) bool {
-	_, isPreset := presetClasses[name]
-	return isPreset || name == "QoS" || name == "KeepLast" || name == "Duration"
-}
-
-// writes reports whether a function has a statement that may change a variable that it shares.
-func (e *evaluator) writes(function *syntax.Statement, v variable) bool {
-	file := function.File
-	w := walker{variable: v, own: true}
-	w.bare = file.Language == syntax.CPP && !e.declaresLocally(function, v.name) || file.Language == syntax.Python && !v.member
-	return e.changesAt(&w, file, within(file.Mentions(v.name), syntax.Span{Start: function.HeadEnd, End: function.End}))
-}
-
-// writtenFromOutside reports whether a file changes a member through some object other than this or self.
-func (e *evaluator) writtenFromOutside(file *syntax.File, member string) bool {
-	offsets := slices.DeleteFunc(slices.Clone(file.Mentions(member)), func(offset int) bool {
-		before := syntax.Before(file.Code, offset)
-		return !bytes.HasSuffix(before, []byte(".")) && !bytes.HasSuffix(before, []byte("->"))
-	})
-	return e.changesAt(&walker{variable: variable{name: member}, foreign: true}, file, offsets)
-}
-
-func (e *evaluator) changesAt(w *walker, file *syntax.File, offsets []int) bool {
-	for _, offset := range offsets {
-		if !mayChange(file, offset, w.name) {
-			continue
-		}
-		s := file.At(offset)
-		exprs, parsed := e.parse(s)
-		if !parsed {
-			return true
-		}
-		for _, top := range exprs {
-			for expr := range top.All() {
-				if e.changes(w, expr, s) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func (e *evaluator) changes(w *walker, expr *syntax.Expr, s *syntax.Statement) bool {
-	_, rooted := w.path(expr.Of)
-	switch expr.Form {
-	case syntax.Assign:
-		return rooted
-	case syntax.Declare:
-		_, rooted = w.path(argument(expr.Args, 0, ""))
-		return rooted && expr.Reference
-	case syntax.Call:
-		method := expr.Of.LastName()
-		if rooted && (isSetter(method, expr.Args) || method == "reset" || method == "emplace" || slices.Contains(stringMutators, method)) {
-			return true
-		}
-		for position, arg := range expr.Args {
-			if _, passed := w.path(arg); passed && e.mayWriteArgument(expr, position, s) {
-				return true
-			}
-		}
-	}
-	return false
 }
