@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/shmctl/shmctl/internal/finding"
-	"github.com/shmctl/shmctl/internal/textfile"
 )
 
 // MaxFileSize is the largest file that is checked. Generated sources stay well below it.
@@ -35,7 +34,7 @@ func Annotate(findings []finding.Finding, statements map[finding.Position]Lines)
 		var ignored ignores
 		// A finding without a line may be about the very file that cannot be read.
 		if findings[end-1].Line > 0 {
-			if text, err := textfile.Read(file, MaxFileSize); err == nil {
+			if text, err := ReadText(file); err == nil {
 				finding.Quote(findings[:end], file, text)
 				ignored = readIgnores(file, text)
 			}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/shmctl/shmctl/internal/textfile"
 	"github.com/shmctl/shmctl/qoscheck"
 	"github.com/shmctl/shmctl/qoscheck/internal/syntax"
 )
@@ -45,7 +44,7 @@ func (s *source) language() syntax.Language {
 
 // text is empty for a file that cannot be read, which its own scan reports.
 func (s *source) text() []byte {
-	s.read.Do(func() { s.content, _ = textfile.Read(s.Path, qoscheck.MaxFileSize) })
+	s.read.Do(func() { s.content, _ = qoscheck.ReadText(s.Path) })
 	return s.content
 }
 

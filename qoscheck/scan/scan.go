@@ -19,7 +19,6 @@ import (
 	"sync/atomic"
 
 	"github.com/shmctl/shmctl/internal/finding"
-	"github.com/shmctl/shmctl/internal/textfile"
 	"github.com/shmctl/shmctl/qoscheck"
 	"github.com/shmctl/shmctl/qoscheck/internal/syntax"
 )
@@ -84,7 +83,7 @@ func (w *worker) scan(s *source) (result Result) {
 			result = Result{Findings: []finding.Finding{Unreadable(s.Path, fmt.Errorf("a fault in shmctl, please report it: %v", cause))}}
 		}
 	}()
-	text, err := textfile.Read(s.Path, qoscheck.MaxFileSize)
+	text, err := qoscheck.ReadText(s.Path)
 	if err == nil && bytes.IndexByte(text, 0) >= 0 {
 		err = errors.New("it is not text: it has NUL bytes")
 		text = bytes.ReplaceAll(text, []byte{0}, []byte{' '})

@@ -159,6 +159,7 @@ func TestFixtures(t *testing.T) {
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	for variant, save := range map[string]func(string) string{
 		"CRLF":    func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":      func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"BOM":     func(text string) string { return "\ufeff" + text },
 		"tabs":    func(text string) string { return strings.ReplaceAll(text, "    ", "\t") },
 		"no EOL":  func(text string) string { return strings.TrimRight(text, "\n") },
