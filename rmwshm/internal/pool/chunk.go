@@ -32,6 +32,12 @@ func (s *Space) Record(ref Ref) *layout.Record {
 	return shm.At[layout.Record](s.regions[layout.ManagementID], ref>>16)
 }
 
+// CountLine returns the line of a record's count. Taking the field's address would read the record, to check
+// for nil.
+func CountLine(record *layout.Record) cpu.Line {
+	return cpu.LineOf(record) + cpu.Line(unsafe.Offsetof(record.References))
+}
+
 // Header returns the chunk header at pointer, or nil if this process cannot see it.
 func (s *Space) Header(pointer layout.Pointer) *layout.ChunkHeader {
 	return shm.At[layout.ChunkHeader](s.region(pointer.Segment), pointer.Offset)

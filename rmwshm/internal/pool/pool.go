@@ -3,6 +3,7 @@ package pool
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/shmctl/shmctl/rmwshm/internal/cpu"
 	"github.com/shmctl/shmctl/rmwshm/internal/layout"
@@ -99,7 +100,9 @@ func (p *Pool) Put(index uint32) bool {
 }
 
 // Line returns the cache line that every Get and Put writes.
-func (p *Pool) Line() cpu.Line { return cpu.LineOf(&p.shared.Head) }
+func (p *Pool) Line() cpu.Line {
+	return cpu.LineOf(p.shared) + cpu.Line(unsafe.Offsetof(p.shared.Head))
+}
 
 // top returns the block that Get is likely to take.
 func (p *Pool) top() uint32 { return min(uint32(p.shared.Head.Load()), p.Count-1) }

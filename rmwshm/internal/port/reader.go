@@ -69,7 +69,7 @@ func (r *Reader) guess(record *layout.Record, chunk pool.Chunk) {
 	}
 	read[1] = cpu.LineOf(chunk.Header)
 	read[2] = read[1] + cpu.Line(chunk.Header.PayloadOffset)
-	write[2] = cpu.LineOf(&record.References)
+	write[2] = pool.CountLine(record)
 	write[3] = write[2]
 }
 

@@ -180,7 +180,7 @@ func (w *Writer) Send(ticket Ticket, route Route) error {
 
 func (w *Writer) guess() {
 	read, write := &w.Next.Read, &w.Next.Write
-	write[0], write[1] = cpu.LineOf(&w.latest.record.References), cpu.LineOf(w.latest.header)
+	write[0], write[1] = pool.CountLine(w.latest.record), cpu.LineOf(w.latest.header)
 	write[2] = write[1] + cpu.Line(w.overhead)
 	if w.source != nil { // readers are behind, so leave them the chunk
 		write[1], write[2] = w.source.Line(), w.segment.Records.Line()

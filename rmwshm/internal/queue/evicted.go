@@ -10,9 +10,9 @@ func (q *Queue) Evicted(capacity uint64) uint64 {
 	const attempts = 4
 	var most int64
 	for range attempts {
-		pushed := q.used.ends.Write.Load()
-		most = max(most, int64(pushed-q.free.ends.Read.Load()-capacity))
-		if pushed == q.used.ends.Write.Load() {
+		pushed := q.used.write.Load()
+		most = max(most, int64(pushed-q.free.read.Load()-capacity))
+		if pushed == q.used.write.Load() {
 			break
 		}
 	}

@@ -44,10 +44,10 @@ func (q *Queue) Init(capacity uint64) {
 	}
 	q.free.fill()
 	*q.spareCount = n - capacity
-	q.free.ends.Read.Store(n - capacity)
-	q.free.ends.Write.Store(n)
-	q.used.ends.Read.Store(n)
-	q.used.ends.Write.Store(n)
+	q.free.read.Store(n - capacity)
+	q.free.write.Store(n)
+	q.used.read.Store(n)
+	q.used.write.Store(n)
 	q.capacity.Store(capacity)
 }
 
@@ -60,9 +60,9 @@ func (q *Queue) Unreserve(slot uint64) { q.free.push(slot) }
 // Evict takes the oldest value out of a queue that holds at least length, and reserves its slot. It
 // pairs with IndexQueue::popIfSizeIsAtLeast.
 func (q *Queue) Evict(length uint64) (slot, value uint64, ok bool) {
-	write, read := q.used.ends.Write.Load(), q.used.ends.Read.Load()
+	write, read := q.used.write.Load(), q.used.read.Load()
 	slot, ok = q.used.peek(read)
-	if !ok || int64(write-read) < int64(length) || !q.used.ends.Read.CompareAndSwap(read, read+1) {
+	if !ok || int64(write-read) < int64(length) || !q.used.read.CompareAndSwap(read, read+1) {
 		return 0, 0, false
 	}
 	q.count(-1)
@@ -91,8 +91,8 @@ func (q *Queue) Pop() (value uint64, ok bool) {
 // Empty reports whether there is nothing to pop. It writes nothing, so it suits a spin loop.
 func (q *Queue) Empty() bool {
 	for {
-		read := q.used.ends.Read.Load()
-		if _, filled := q.used.peek(read); filled || read == q.used.ends.Read.Load() {
+		read := q.used.read.Load()
+		if _, filled := q.used.peek(read); filled || read == q.used.read.Load() {
 			return !filled
 		}
 	}
@@ -105,11 +105,11 @@ func (q *Queue) Len() uint64 { return q.used.length() }
 func (q *Queue) Capacity() uint64 { return q.capacity.Load() }
 
 // Removed returns how many values have ever been popped or evicted.
-func (q *Queue) Removed() uint64 { return q.used.ends.Read.Load() - uint64(len(q.slots)) }
+func (q *Queue) Removed() uint64 { return q.used.read.Load() - uint64(len(q.slots)) }
 
 // Values calls yield for the queued values, oldest first, without taking them.
 func (q *Queue) Values(yield func(uint64) bool) {
-	read := q.used.ends.Read.Load()
+	read := q.used.read.Load()
 	for i := range uint64(len(q.slots)) {
 		slot, filled := q.used.peek(read + i)
 		if !filled || !yield(atomic.LoadUint64(&q.slots[slot])) {
@@ -128,16 +128,16 @@ func (q *Queue) count(change int64) {
 
 // PushLines returns what the next push will write and read, except the cell that a reader polls.
 func (q *Queue) PushLines() (slot, freeCell, usedEnd cpu.Line) {
-	return q.slotLine(), q.free.line(q.free.ends.Read.Load()), cpu.LineOf(&q.used.ends.Write)
+	return q.slotLine(), q.free.line(q.free.read.Load()), cpu.LineOf(q.used.write)
 }
 
 // PollLine returns the cell that a reader polls for the next push. Fetch it only just before pushing, or
 // the reader takes it back.
-func (q *Queue) PollLine() cpu.Line { return q.used.line(q.used.ends.Write.Load()) }
+func (q *Queue) PollLine() cpu.Line { return q.used.line(q.used.write.Load()) }
 
 // PopLines returns what the next pop will read and write.
 func (q *Queue) PopLines() (slot, usedEnd, freeCell cpu.Line) {
-	return q.slotLine(), cpu.LineOf(&q.used.ends.Read), q.free.line(q.nextFree)
+	return q.slotLine(), cpu.LineOf(q.used.read), q.free.line(q.nextFree)
 }
 
 // slotLine guesses the line of the next slot. They circulate in order, the spares left out.

@@ -153,7 +153,7 @@ func TestOperationsEndOnAnyContents(t *testing.T) {
 		open, free := newQueue(t, 4, 2)
 		defer free()
 		q := open()
-		words := []*atomic.Uint64{&q.free.ends.Read, &q.free.ends.Write, &q.used.ends.Read, &q.used.ends.Write, q.capacity}
+		words := []*atomic.Uint64{q.free.read, q.free.write, q.used.read, q.used.write, q.capacity}
 		for i := range q.slots {
 			words = append(words, shm.At[atomic.Uint64](plain.Bytes(&q.free.cells[i]), 0), shm.At[atomic.Uint64](plain.Bytes(&q.used.cells[i]), 0))
 		}

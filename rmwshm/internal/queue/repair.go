@@ -22,7 +22,7 @@ func StartRepair(q *Queue, capacity uint64) *Repair {
 	q.used.catchUp()
 	r := &Repair{
 		q: q, capacity: capacity, seen: make([]bool, len(q.slots)),
-		freeFrom: q.free.ends.Read.Load(), usedFrom: q.used.ends.Read.Load(),
+		freeFrom: q.free.read.Load(), usedFrom: q.used.read.Load(),
 	}
 	r.Look() // a slot on the move can slip past one look
 	for r.Look(); r.found < capacity && r.issue(); {

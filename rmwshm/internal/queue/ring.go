@@ -14,11 +14,13 @@ import (
 // position when their cycles agree.
 type ring struct {
 	cells []uint64 // accessed atomically
-	ends  *layout.Positions
+	// Two pointers, because the nil check of one to both would touch the other core's cache line.
+	read, write *atomic.Uint64
 }
 
 func openRing(r shm.Region, at, length uint64) ring {
-	return ring{shm.Slice[uint64](r, at, length), shm.At[layout.Positions](r, at+8*length)}
+	ends := shm.At[layout.Positions](r, at+8*length)
+	return ring{shm.Slice[uint64](r, at, length), &ends.Read, &ends.Write}
 }
 
 // fill puts every slot in the ring's first cycle. Nobody else may be using it.
@@ -47,12 +49,12 @@ func (r *ring) peek(position uint64) (slot uint64, filled bool) {
 
 // pop pairs with IndexQueue::pop.
 func (r *ring) pop() (slot uint64, ok bool) {
-	for read := r.ends.Read.Load(); ; {
+	for read := r.read.Load(); ; {
 		slot, ok = r.peek(read)
-		if ok && r.ends.Read.CompareAndSwap(read, read+1) {
+		if ok && r.read.CompareAndSwap(read, read+1) {
 			return slot, true
 		}
-		now := r.ends.Read.Load()
+		now := r.read.Load()
 		if now == read { // empty, or scribbled on
 			return 0, false
 		}
@@ -64,17 +66,17 @@ func (r *ring) pop() (slot uint64, ok bool) {
 func (r *ring) push(slot uint64) bool {
 	n := uint64(len(r.cells))
 	for {
-		write := r.ends.Write.Load()
+		write := r.write.Load()
 		cell, cycle := r.locate(write)
 		switch old := atomic.LoadUint64(cell); {
 		case old-(cycle-n) < n:
 			if atomic.CompareAndSwapUint64(cell, old, cycle+slot) {
-				r.ends.Write.CompareAndSwap(write, write+1)
+				r.write.CompareAndSwap(write, write+1)
 				return true
 			}
 		case old-cycle < n: // filled by a pusher that has not moved the position yet
-			r.ends.Write.CompareAndSwap(write, write+1)
-		case r.ends.Write.Load() == write:
+			r.write.CompareAndSwap(write, write+1)
+		case r.write.Load() == write:
 			return false
 		}
 	}
@@ -87,12 +89,12 @@ func (r *ring) pushLazily(slot uint64, next *uint64) {
 	cell, cycle := r.locate(*next)
 	if old := atomic.LoadUint64(cell); old-(cycle-n) >= n || !atomic.CompareAndSwapUint64(cell, old, cycle+slot) {
 		r.push(slot)
-		*next = r.ends.Write.Load()
+		*next = r.write.Load()
 		return
 	}
 	if *next++; *next-cycle == n || *next-cycle == n/2 {
-		for write := r.ends.Write.Load(); write < *next && !r.ends.Write.CompareAndSwap(write, *next); {
-			write = r.ends.Write.Load()
+		for write := r.write.Load(); write < *next && !r.write.CompareAndSwap(write, *next); {
+			write = r.write.Load()
 		}
 	}
 }
@@ -105,14 +107,14 @@ func (r *ring) line(position uint64) cpu.Line {
 
 // catchUp moves the write position past a cell whose pusher stopped before doing so.
 func (r *ring) catchUp() {
-	write := r.ends.Write.Load()
+	write := r.write.Load()
 	if _, filled := r.peek(write); filled {
-		r.ends.Write.CompareAndSwap(write, write+1)
+		r.write.CompareAndSwap(write, write+1)
 	}
 }
 
 // length may be too small, but never too large.
 func (r *ring) length() uint64 {
-	write := r.ends.Write.Load()
-	return min(uint64(max(0, int64(write-r.ends.Read.Load()))), uint64(len(r.cells)))
+	write := r.write.Load()
+	return min(uint64(max(0, int64(write-r.read.Load()))), uint64(len(r.cells)))
 }
