@@ -68,9 +68,27 @@ func (c *census) take() []resident {
 	return c.residents
 }
 
+// environmentOf waits out an exec, during which a process shows none.
+func environmentOf(proc procfs.Proc) []string {
+	const kernelThread, glances, patience = 0x00200000, 20, 1000
+	for attempt := 0; ; attempt++ {
+		stat, _ := proc.Stat() // zero if it has ended
+		environment, err := proc.Environ()
+		running := (stat.State == "R" || stat.State == "D") && stat.Flags&kernelThread == 0
+		if err != nil || len(environment) > 0 || !running || attempt == patience {
+			return environment // none for other users' processes
+		}
+		// One that really has no environment does have arguments.
+		if args, _ := proc.CmdLine(); len(args) > 0 && attempt >= glances {
+			environment, _ = proc.Environ()
+			return environment
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
 func markOf(proc procfs.Proc) string {
-	environment, _ := proc.Environ() // unreadable for other users' processes
-	for _, setting := range environment {
+	for _, setting := range environmentOf(proc) {
 		if mark, ok := strings.CutPrefix(setting, markVariable+"="); ok {
 			return mark
 		}
