@@ -39,12 +39,13 @@ type WaitSet struct {
 	failure atomic.Pointer[error]
 
 	// turn is held for the whole of a Wait, and guards the fields up to mu.
-	turn    turn
-	spinner cpu.Spinner
-	raised  []int
-	ready   []*attachment
-	result  []Source
-	ended   bool
+	turn      turn
+	spinner   cpu.Spinner
+	raised    []int
+	ready     []*attachment
+	result    []Source
+	favourite *attachment
+	ended     bool
 
 	mu       sync.Mutex
 	attached []*attachment // by notifier index, with gaps
@@ -117,7 +118,6 @@ func (w *WaitSet) Wait(ctx context.Context) ([]Source, error) {
 		return nil, err
 	}
 	defer w.turn.give()
-	semaphore := w.sleeper.condition.Semaphore
 	for spun := false; ; spun = true {
 		if err := w.interrupted(ctx); err != nil {
 			return nil, err
@@ -125,7 +125,7 @@ func (w *WaitSet) Wait(ctx context.Context) ([]Source, error) {
 		if w.collect() {
 			return w.result, nil
 		}
-		if !spun && w.spinner.OnMemory(semaphore.Posted) && w.collect() {
+		if !spun && w.spinner.OnMemory(w.glance) {
 			return w.result, nil
 		}
 		found := false
@@ -136,6 +136,30 @@ func (w *WaitSet) Wait(ctx context.Context) ([]Source, error) {
 		if found {
 			return w.result, nil
 		}
+	}
+}
+
+// glance is collect for a spin. It also watches the queue that was ready last, whose samples show there several
+// cache misses before their notification does.
+func (w *WaitSet) glance() bool {
+	if a := w.favourite; a != nil && a.user.source().ready() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.attached[a.index] == a {
+			w.list(a)
+			return true
+		}
+		w.favourite = nil
+		return false
+	}
+	return w.sleeper.condition.Semaphore.Posted() && w.collect()
+}
+
+func (w *WaitSet) list(a *attachment) {
+	a.listed = true
+	w.ready, w.result = append(w.ready, a), append(w.result, a.user)
+	if a.byState {
+		w.favourite = a
 	}
 }
 
@@ -161,8 +185,7 @@ func (w *WaitSet) collect() bool {
 	w.ready, w.result = w.ready[:0], w.result[:0]
 	for _, index := range w.raised {
 		if a := w.attached[index]; a != nil && !a.listed && (!a.byState || a.user.source().ready()) {
-			a.listed = true
-			w.ready, w.result = append(w.ready, a), append(w.result, a.user)
+			w.list(a)
 		}
 	}
 	return len(w.result) > 0

@@ -42,7 +42,7 @@ func (s *Spinner) spin(happened func() bool, looks int, maxSkip int32) bool {
 }
 
 // OnMemory spins on a look at shared memory.
-func (s *Spinner) OnMemory(happened func() bool) bool { return s.spin(happened, 1024, 256) }
+func (s *Spinner) OnMemory(happened func() bool) bool { return s.spin(happened, 256, 256) }
 
 // OnSocket spins on a system call. Requests come in short runs, so it tries again sooner.
 func (s *Spinner) OnSocket(happened func() bool) bool { return s.spin(happened, 1, 32) }
