@@ -43,9 +43,7 @@ func (s *server) gateBetween(from, to *endpoint) *gate {
 		return nil
 	}
 	t := s.tables[catalog.Gates]
-	// A stock client aborts if a port is refused, so the last of /dev/shm is for ports.
-	const keptFree = 1 << 20
-	row, err := t.takeLeaving(keptFree)
+	row, err := t.takeIfRoomy()
 	if err != nil {
 		s.grumble.Warn().Stringer("service", to.spec.Service.Topic).Err(err).Msg("cannot hold first samples back; the reader may miss them")
 		return nil

@@ -102,6 +102,7 @@ func (s *server) create(spec *port.Spec, p *process) {
 	}
 	if err == nil {
 		s.settle()
+		s.tables[spec.Kind].prepare()
 		return
 	}
 	s.log.Error().Str("runtime", p.name).Int("pid", p.shownPid()).Stringer("service", spec.Service.Topic).

@@ -106,11 +106,10 @@ func (f *File) Touched(offset uint64) bool {
 	return errno != 0 || resident&1 != 0
 }
 
-// Current reports whether the file is still the one at its path.
+// Current reports whether the file has not been removed or replaced.
 func (f *File) Current() bool {
-	open, err := f.file.Stat()
-	named, namedErr := os.Lstat(f.Path)
-	return err == nil && namedErr == nil && os.SameFile(open, named)
+	var status unix.Stat_t
+	return unix.Fstat(int(f.file.Fd()), &status) == nil && status.Nlink > 0
 }
 
 // Close unmaps the file. Nothing may point into it any more.
