@@ -50,21 +50,26 @@ func (s *server) serveEvents(deadline time.Time) {
 	}
 }
 
-// To offer, subscribe or destroy, a client only sets a flag. A Go client then rings the doorbell. A stock one
-// does not, so we sweep its ports: as often as iox-roudi does, and more often just after it has made one.
+// To offer, subscribe or destroy, a client only sets a flag. A Go client then rings the doorbell. A stock one does
+// not, so we sweep its ports.
 const (
-	idleSweep, busySweep = 100 * time.Millisecond, 5 * time.Millisecond
-	shortestWait         = 200 * time.Microsecond
-	busyPeriod           = 500 * time.Millisecond
+	// busySweep is for the busyPeriod after a client has made a port.
+	busySweep, busyPeriod = 5 * time.Millisecond, 500 * time.Millisecond
+	// stockSweep, which is iox-roudi's, is while somebody could be waiting for a flag to be seen.
+	stockSweep = 100 * time.Millisecond
+	// idleSweep is while the flags can only end something.
+	idleSweep    = 250 * time.Millisecond
+	shortestWait = 200 * time.Microsecond
 )
 
 func (s *server) sweep() {
-	s.nextSweep = s.now.Add(idleSweep)
+	period := idleSweep
 	for p := range s.processes {
-		if !p.Native {
-			s.sweepPorts(p)
+		if !p.Native && s.sweepPorts(p) {
+			period = stockSweep
 		}
 	}
+	s.nextSweep = s.now.Add(period)
 	s.sweepProcesses()
 	s.sweepRollCall()
 	s.sweepGates()
@@ -94,11 +99,14 @@ func (s *server) answerDoorbell() {
 	}
 }
 
-func (s *server) sweepPorts(p *process) {
+// sweepPorts reports whether a port could yet connect, or release a sender that waits for it.
+func (s *server) sweepPorts(p *process) (urgent bool) {
 	for e := range p.endpoints {
 		s.follow(e)
+		urgent = urgent || !e.active || e.spec.BlockingQueue
 	}
 	s.sweepFixtures(p)
+	return urgent
 }
 
 // advance does as much of the waiting work as can be done now.
