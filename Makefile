@@ -3,7 +3,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # The real programs that the tests run against.
 PEERS := g++ iproute2 nftables iceoryx libiceoryx-binding-c-dev libiceoryx-posh-dev cyclonedds-dev cyclonedds-tools
-PEERS += bash-completion man-db systemd
+PEERS += libacl1-dev bash-completion man-db systemd
 PEERS += $(if $(filter aarch64,$(shell uname -m)),,g++-aarch64-linux-gnu)
 
 # Debian's arm64 iceoryx is unpacked here, not installed, so that the machine's own packages stay as they are.
