@@ -48,6 +48,21 @@ func matches(t *testing.T, text string, patterns ...string) {
 	}
 }
 
+// serveMetrics starts a top for Prometheus. scrape waits for metrics that match a pattern.
+func serveMetrics(t *testing.T, args ...string) (server *testenv.Process, scrape func(wanted string) string) {
+	server = testenv.Start(t, testenv.Shmctl(t), append([]string{"top", "--metrics", "0"}, args...)...)
+	url := server.Expect(`http://127.0.0.1:\d+/metrics`)[0]
+	return server, func(wanted string) (metrics string) {
+		testenv.Eventually(t, wanted, func() bool {
+			response := must(http.Get(url))
+			defer response.Body.Close()
+			metrics = string(must(io.ReadAll(response.Body)))
+			return regexp.MustCompile(wanted).MatchString(metrics)
+		})
+		return metrics
+	}
+}
+
 func cyclonePeer(t *testing.T, shared bool, arguments string) *testenv.Process {
 	cmd := exec.CommandContext(t.Context(), testenv.Peer(t, "ddspeer"), strings.Fields(arguments+" rmw=1")...)
 	cmd.Env = append(os.Environ(), "ROS_DOMAIN_ID=5", fmt.Sprintf("CYCLONEDDS_URI=<SharedMemory><Enable>%t</Enable></SharedMemory>", shared))
@@ -66,6 +81,9 @@ func TestCycloneTopicsHoldersAndFallbacks(t *testing.T) {
 		cyclonePeer(t, true, "pub count=0 period=10 type=plain readers=0 topic=rt"+long)
 		cyclonePeer(t, true, "sub count=0 depth=all topic=rt/log")
 		cyclonePeer(t, false, "pub count=0 period=100 topic=rt/log")
+
+		_, scrape := serveMetrics(t) // a second watcher
+		scrape(`role="publisher",transport="network"`)
 
 		var r watch.Report
 		testenv.Eventually(t, "discovery, and a full cache", func() bool {
@@ -91,7 +109,7 @@ func TestCycloneTopicsHoldersAndFallbacks(t *testing.T) {
 			t.Errorf("got %+v", h)
 		}
 		if len(r.Processes) != 5 || !r.Discovery.Active || r.Daemon.Name != string(daemon) {
-			t.Errorf("top itself is no process of the system, but there are %d; %+v, %+v", len(r.Processes), r.Discovery, r.Daemon)
+			t.Errorf("no top is a process of the system, but there are %d; %+v, %+v", len(r.Processes), r.Discovery, r.Daemon)
 		}
 		matches(t, top(t, 0, "--filter", "IMAGE", "-i", "100ms"),
 			fmt.Sprintf(`^ *128 KiB +\d+ +\d+ +/camera/image +ddspeer +%d +subscription .*taken`, hoarder.Pid()),
@@ -122,17 +140,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		return
 	}
 	matches(t, top(t, 1, "--once"), "^shmctl: no RouDi is running")
-	server := testenv.Start(t, testenv.Shmctl(t), "top", "--metrics", "0", "--no-discovery")
-	url := server.Expect(`http://127.0.0.1:\d+/metrics`)[0]
-	scrape := func(wanted string) (metrics string) {
-		testenv.Eventually(t, wanted, func() bool {
-			response := must(http.Get(url))
-			defer response.Body.Close()
-			metrics = string(must(io.ReadAll(response.Body)))
-			return regexp.MustCompile(wanted).MatchString(metrics)
-		})
-		return metrics
-	}
+	server, scrape := serveMetrics(t, "--no-discovery")
 	scrape("shmctl_up 0")
 	roudi := testenv.Ours.Start(t)
 	rt := nasty(t)
@@ -171,6 +179,22 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	for _, misuse := range []string{"--sort colour", "--metrics nonsense", "--metrics 1 --once", "-i 1ms", "-r"} {
 		top(t, 2, strings.Fields(misuse)...)
 	}
+}
+
+func TestEveryRestartIsCounted(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		_, scrape := serveMetrics(t, "--no-discovery")
+		for restarts := range 3 {
+			roudi := daemon.Start(t)
+			if restarts == 0 {
+				// Our next daemon adopts this client, and so keeps the segments.
+				cyclonePeer(t, true, "sub count=0 topic=rt/log")
+			}
+			matches(t, scrape("shmctl_up 1"), fmt.Sprintf("^shmctl_daemon_restarts_total %d$", restarts))
+			roudi.Kill()
+			scrape("shmctl_up 0")
+		}
+	})
 }
 
 // A screen is a terminal of 80 by 24 with top in it.
@@ -222,7 +246,7 @@ func TestTheViewOutlivesTheDaemon(t *testing.T) {
 		roudi.Kill()
 		s.await(t, "RouDi has stopped")
 		roudi = daemon.Start(t)
-		s.await(t, "RouDi was restarted|shmctl roudi .*\n *\n")
+		s.await(t, "RouDi was restarted")
 		roudi.Kill()
 		must(keyboard.WriteString("q"))
 		if err := cmd.Wait(); err != nil {

@@ -76,7 +76,7 @@ func writeMetrics(w io.Writer, r *watch.Report) error {
 	e.family("up", "Whether RouDi runs and its segments can be read.").add("", oneIf(r != nil && r.Daemon.Running))
 	if r != nil {
 		e.family("daemon_info", "Which RouDi is watched.").add(labels("daemon", r.Daemon.Name), 1)
-		e.family("daemon_restarts_total", "Times that the segments were replaced.").add("", float64(r.Daemon.Restarts))
+		e.family("daemon_restarts_total", "Times that a new RouDi took over.").add("", float64(r.Daemon.Restarts))
 		e.pools(r.Pools)
 		e.topics(r.Topics)
 		e.processes(r.Processes)

@@ -74,7 +74,7 @@ func (v *view) notices() []string {
 	case !v.report.Daemon.Running:
 		message, t = StoppedNotice, alarm
 	case v.restarts > 0 && v.report.Time.Sub(v.restarted) < restartShown:
-		message = "RouDi was restarted with new segments at " + v.restarted.Format(time.TimeOnly)
+		message = "RouDi was restarted at " + v.restarted.Format(time.TimeOnly)
 	case blindSpot(v.report) == "":
 		return []string{v.caption()}
 	default:

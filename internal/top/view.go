@@ -66,7 +66,7 @@ type view struct {
 	// detail is the inside of the row that the user opened, or nil.
 	detail                       *detail
 	zoomed, paused, typing, help bool
-	// restarted is when new segments were first seen, and restarts how many there have been.
+	// restarted is when a new daemon was first seen, and restarts how many there have been.
 	restarted time.Time
 	restarts  int
 }

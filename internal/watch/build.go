@@ -22,7 +22,7 @@ type builder struct {
 }
 
 func newBuilder(past *memory, sight *Sight) *builder {
-	daemon := Daemon{Name: string(config.OurDaemon), Pid: pidOrNil(sight.Daemon.Pid), Running: !sight.Daemon.Stopped, Restarts: sight.Daemon.Generation - 1}
+	daemon := Daemon{Name: string(config.OurDaemon), Pid: pidOrNil(sight.Daemon.Pid), Running: !sight.Daemon.Stopped}
 	if sight.Daemon.Stock {
 		daemon.Name = string(config.StockDaemon)
 	}

@@ -63,7 +63,15 @@ func merge(sight *Sight, graph ddsbridge.Snapshot, wasShared map[ddsbridge.GUID]
 			m.add(party, e)
 		}
 	}
+	sight.Parties = slices.DeleteFunc(sight.Parties, (*Party).onlyWatches)
 	return found, m.isShared
+}
+
+// onlyWatches reports whether the party does no more than follow discovery, as another top does.
+func (p *Party) onlyWatches() bool {
+	return p.Runtime == "" && !slices.ContainsFunc(p.Ends, func(e *End) bool {
+		return e.Role == qos.Writer || e.Topic.Name != rosname.Discovery
+	})
 }
 
 func (m *merger) index(party *Party) {

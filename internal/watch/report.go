@@ -23,7 +23,7 @@ type Daemon struct {
 	Name    string `json:"name"`
 	Pid     *int   `json:"pid"`
 	Running bool   `json:"running"`
-	// Restarts counts how often its segments were replaced while we watched.
+	// Restarts counts the daemons that have taken the place of another while we watched.
 	Restarts int `json:"restarts"`
 	// UnreadablePorts are left out of the report. They could not be read in this look or the one before.
 	UnreadablePorts int `json:"unreadable_ports"`

@@ -22,8 +22,29 @@ type Options struct {
 
 // A Watcher makes one report after another. It is not safe for concurrent use.
 type Watcher struct {
-	source *Source
-	memory memory
+	source   *Source
+	memory   memory
+	restarts restartCounter
+}
+
+// A restartCounter tells one daemon from the next: by new segments, or by the pid of one that has
+// adopted the old ones.
+type restartCounter struct {
+	generation, pid, count int
+}
+
+func (c *restartCounter) see(daemon inspect.Daemon) int {
+	if daemon.Generation != c.generation {
+		c.count += daemon.Generation - max(c.generation, 1)
+		c.generation, c.pid = daemon.Generation, 0
+	}
+	if daemon.Pid != 0 && !daemon.Stopped {
+		if c.pid != 0 && c.pid != daemon.Pid {
+			c.count++
+		}
+		c.pid = daemon.Pid
+	}
+	return c.count
 }
 
 // memory is what one report leaves for the next.
@@ -60,7 +81,9 @@ func (w *Watcher) Report() (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.memory.report(sight), nil
+	report := w.memory.report(sight)
+	report.Daemon.Restarts = w.restarts.see(sight.Daemon)
+	return report, nil
 }
 
 // Measure returns a report with rates, from two looks that are interval apart, or less if ctx ends.
