@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -121,6 +122,9 @@ func open() (handle uintptr, name string, err error) {
 	if chosen := os.Getenv(LibraryVariable); chosen != "" {
 		names = []string{chosen}
 	}
+	// The reason for a failure is kept by the thread, and fetched in a second call.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	var reasons []string
 	for _, name := range names {
 		if handle, err = purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL); err == nil {
