@@ -15,6 +15,7 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge"
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/ddsbridge/rosidl"
+	"github.com/shmctl/shmctl/internal/topic"
 )
 
 // seconds is a duration flag that also takes a bare number, as ros2's do.
@@ -84,13 +85,16 @@ func definitionFlags(cmd *cobra.Command) func(name string) (*rosidl.Message, err
 	}
 }
 
-// nodeFlags adds the flags of a command that is a node, and returns the function that runs it as one.
-func nodeFlags(cmd *cobra.Command) func(run func(context.Context, *ddsbridge.Node) error) error {
+type nodeJob func(context.Context, *ddsbridge.Node, *ddsbridge.Graph) error
+
+// nodeFlags adds the flags of a command that is a node on a topic, and returns the function that runs it as one.
+// With a number of messages, times, being interrupted before the last is a failure.
+func nodeFlags(cmd *cobra.Command) func(topicName string, times int, run nodeJob) error {
 	flags := cmd.Flags()
 	name := flags.StringP("node-name", "n", "", "the node's name (default a hidden one)")
 	network := flags.Bool("network", false, "do not use shared memory")
 	timeout := secondsFlag(cmd, "timeout", 0, "fail if not done after this long")
-	return func(run func(context.Context, *ddsbridge.Node) error) error {
+	return func(topicName string, times int, run nodeJob) error {
 		var options []ddsbridge.Option
 		if *network {
 			options = append(options, ddsbridge.WithoutSharedMemory())
@@ -108,10 +112,18 @@ func nodeFlags(cmd *cobra.Command) func(run func(context.Context, *ddsbridge.Nod
 			if err != nil {
 				return err
 			}
-			if err = run(ctx, node); errors.Is(err, context.DeadlineExceeded) {
-				err = fmt.Errorf("not done after %s", *timeout)
+			graph, err := ddsbridge.NewGraph(ctx)
+			if err != nil {
+				return errors.Join(err, node.Close())
 			}
-			return errors.Join(err, node.Close())
+			stopExplaining := topic.ExplainMismatches(graph, node.Name(), topicName, cmd.ErrOrStderr())
+			err = run(ctx, node, graph)
+			if stopExplaining(); errors.Is(err, context.DeadlineExceeded) {
+				err = fmt.Errorf("not done after %s", *timeout)
+			} else if times > 0 && errors.Is(err, context.Canceled) {
+				err = errors.New("interrupted before it was done")
+			}
+			return errors.Join(err, graph.Close(), node.Close())
 		})
 	}
 }

@@ -65,7 +65,7 @@ func newTopicPubCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return asNode(func(ctx context.Context, node *ddsbridge.Node) error {
+		return asNode(name, options.Times, func(ctx context.Context, node *ddsbridge.Node, _ *ddsbridge.Graph) error {
 			pub, err := ddsbridge.NewDynamicPublisher(node, name, definition, profile)
 			if err != nil {
 				return err

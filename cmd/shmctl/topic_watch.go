@@ -39,7 +39,7 @@ func newTopicEchoCommand() *cobra.Command {
 		if !*full {
 			options.Truncate = int(*truncate)
 		}
-		return watch(args, func(ctx context.Context, w *topic.Watch, profile qos.Profile) error {
+		return watch(args, options.Times, func(ctx context.Context, w *topic.Watch, profile qos.Profile) error {
 			definition, err := define(w.Type)
 			if err != nil {
 				return err
@@ -64,7 +64,7 @@ func newTopicHzCommand() *cobra.Command {
 		if *window < 1 {
 			return misuse("--window must be at least 1")
 		}
-		return watch(args, func(ctx context.Context, w *topic.Watch, profile qos.Profile) error {
+		return watch(args, 0, func(ctx context.Context, w *topic.Watch, profile qos.Profile) error {
 			profile.Durability = qos.Volatile // latched messages would come in one burst
 			return w.Hz(ctx, profile, *window, *format == "json")
 		})
@@ -75,9 +75,9 @@ func newTopicHzCommand() *cobra.Command {
 type watcher func(context.Context, *topic.Watch, qos.Profile) error
 
 // receiverFlags adds the flags that echo and hz share, and returns the function that finds the topic for them.
-func receiverFlags(cmd *cobra.Command) func(args []string, run watcher) error {
+func receiverFlags(cmd *cobra.Command) func(args []string, times int, run watcher) error {
 	chooseQoS, asNode := qosFlags(cmd), nodeFlags(cmd)
-	return func(args []string, run watcher) (err error) {
+	return func(args []string, times int, run watcher) (err error) {
 		w := &topic.Watch{Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr()}
 		if w.Name, err = fullTopicName(args[0]); err != nil {
 			return err
@@ -90,12 +90,8 @@ func receiverFlags(cmd *cobra.Command) func(args []string, run watcher) error {
 		if _, err := chooseQoS(qos.Profile{}); err != nil { // before any waiting
 			return err
 		}
-		return asNode(func(ctx context.Context, node *ddsbridge.Node) (err error) {
-			if w.Graph, err = ddsbridge.NewGraph(ctx); err != nil {
-				return err
-			}
-			defer w.Graph.Close()
-			w.Node = node
+		return asNode(w.Name, times, func(ctx context.Context, node *ddsbridge.Node, graph *ddsbridge.Graph) error {
+			w.Node, w.Graph = node, graph
 			found, err := w.Discover(ctx)
 			if err != nil {
 				return err

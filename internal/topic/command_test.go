@@ -77,6 +77,55 @@ func TestCommands(t *testing.T) {
 	})
 }
 
+func TestEchoPrintsAWholeLatchedHistory(t *testing.T) {
+	testenv.EachDaemon(t, func(t *testing.T, daemon testenv.Daemon) {
+		daemon.Start(t, "-c", testenv.Path(t, "ddsbridge", "testdata", "roudi.toml"))
+		for _, flags := range []string{"", " --network", " --qos-history keep_all"} {
+			start(t, "pub /log std_msgs/Empty -t 12 -w 0 -r 1000 --qos-depth 12 --keep-alive 1h"+flags).Expect("publishing #12")
+		}
+		expect(t, start(t, "echo /log --times 36"), 0)
+	})
+}
+
+func TestPeersThatCannotMatchAreNamed(t *testing.T) {
+	if !testenv.Isolate(t) {
+		return
+	}
+	echo := start(t, "echo -n strict /a std_msgs/Int32 --qos-reliability reliable")
+	loose := start(t, "pub -n loose /a std_msgs/Int32 -p 0 --qos-reliability best_effort")
+	const reason = " does not match: the publisher's reliability is best_effort and the subscription asks for reliable"
+	echo.Expect("publisher /loose" + reason)
+	loose.Expect("subscription /strict" + reason)
+
+	other := start(t, "pub -n other /a std_msgs/String --once")
+	other.Expect("subscription /strict does not match: its type is std_msgs/msg/Int32, not std_msgs/msg/String")
+	echo.Expect("publisher /other does not match: its type is std_msgs/msg/String")
+	if count := strings.Count(echo.Output(), "does not match"); count != 2 {
+		t.Errorf("two peers are named %d times", count)
+	}
+}
+
+func TestAnInterruptFailsOnlyUnfinishedJobs(t *testing.T) {
+	if !testenv.Isolate(t) {
+		return
+	}
+	for _, c := range []struct {
+		words, ready string
+		status       int
+	}{
+		{"pub /a std_msgs/Empty --once", "Waiting", 1},
+		{"echo /b --once", "waiting", 1},
+		{"echo /b", "waiting", 0},
+		{"pub /a std_msgs/Empty", "publishing #1", 0},
+		{"pub /a std_msgs/Empty --once -w 0 --keep-alive 1h", "publishing #1", 0},
+	} {
+		p := start(t, c.words)
+		p.Expect(c.ready)
+		p.Signal(os.Interrupt)
+		expect(t, p, c.status)
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	if !testenv.Isolate(t) {
 		return
@@ -98,7 +147,7 @@ func TestMistakes(t *testing.T) {
 		expect(t, start(t, words), want.status, want.text)
 	}
 	t.Setenv("SHMCTL_LIBDDSC", "libnothing.so")
-	expect(t, start(t, "list"), 1, "apt install libddsc0debian")
+	expect(t, start(t, "list"), 1, "libnothing.so: cannot open", "apt install libddsc0debian")
 }
 
 func TestNamesFromPeersStayText(t *testing.T) {

@@ -50,6 +50,13 @@ type QoS struct {
 	Lease       time.Duration   `json:"lease_ns,omitempty"`
 }
 
+func (q QoS) profile() qos.Profile {
+	return qos.Profile{
+		History: q.History, Depth: q.Depth, Reliability: q.Reliability, Durability: q.Durability,
+		Liveliness: q.Liveliness, Deadline: q.Deadline, Lifespan: q.Lifespan, Lease: q.Lease,
+	}
+}
+
 // Topics returns the topics of a snapshot by name. As in ROS, one is hidden if a part of its name starts
 // with an underscore.
 func Topics(snapshot ddsbridge.Snapshot, withHidden bool) []Topic {

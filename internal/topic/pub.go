@@ -3,6 +3,7 @@ package topic
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -54,6 +55,9 @@ func Publish(ctx context.Context, pub *ddsbridge.Publisher[dynamic.Message], mes
 		}
 		select {
 		case <-ctx.Done():
+			if count == o.Times && errors.Is(ctx.Err(), context.Canceled) {
+				return nil // only the stay is cut short
+			}
 			return ctx.Err()
 		case <-next:
 		}

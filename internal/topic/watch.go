@@ -12,6 +12,7 @@ import (
 	"github.com/shmctl/shmctl/ddsbridge/cdr"
 	"github.com/shmctl/shmctl/ddsbridge/qos"
 	"github.com/shmctl/shmctl/internal/suggest"
+	"github.com/shmctl/shmctl/rmwshm/limits"
 )
 
 // A Watch is the part that echo and hz share: finding a topic and receiving from it.
@@ -72,8 +73,15 @@ func Compatible(t Topic) qos.Profile {
 		profile.Reliability = qos.Reliable
 	}
 	if all(func(q QoS) bool { return q.Durability != qos.Volatile }) {
-		// Each latched publisher has something of its own to say, as on /tf_static.
-		profile.Durability, profile.Depth = qos.TransientLocal, max(profile.Depth, len(publishers))
+		// The histories of all publishers come at once, as on /tf_static.
+		latched := 0
+		for _, e := range publishers {
+			latched += e.QoS.profile().Kept()
+			if e.QoS.History == qos.KeepAll {
+				latched += limits.QueueCapacity
+			}
+		}
+		profile.Durability, profile.Depth = qos.TransientLocal, max(profile.Depth, latched)
 	}
 	return profile
 }
