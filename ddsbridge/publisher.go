@@ -78,7 +78,8 @@ func (p *Publisher[T]) WaitForSubscriptions(ctx context.Context, n int) error {
 // Flush waits until the reliable subscriptions on the network have acknowledged every message.
 func (p *Publisher[T]) Flush(ctx context.Context) error { return closedAsOurs(p.writer.dds.Flush(ctx)) }
 
-// AssertLiveliness renews the lease of a publisher with manual liveliness, as publishing does.
+// AssertLiveliness renews the lease of a publisher with manual liveliness, as publishing does. Once the
+// lease has run out, only a message revives it for Cyclone's subscriptions.
 func (p *Publisher[T]) AssertLiveliness() error { return closedAsOurs(p.writer.dds.AssertLiveliness()) }
 
 // Close removes the publisher, its latched messages and its open loans.

@@ -2,12 +2,14 @@ package ddsbridge
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shmctl/shmctl/ddsbridge/cdr"
 	"github.com/shmctl/shmctl/ddsbridge/msgs/rcl_interfaces"
@@ -87,6 +89,39 @@ func TestROSTopics(t *testing.T) {
 			Expect(`Node name: gopher\nNode namespace: /robot\nTopic type: std_msgs/msg/String\nEndpoint type: PUBLISHER\n.*\n.*\n.*RELIABLE\n.*KEEP_LAST \(10\)`)
 		graph := newGraph(t)
 		testenv.Eventually(t, "the graph names ROS's node", func() bool { return awaitEndpoint(t, graph, "/chatter_pod").Node == "/loaned_message_talker" })
+	})
+}
+
+const reportLiveliness = `
+import rclpy
+from rclpy.qos_event import SubscriptionEventCallbacks
+from std_msgs.msg import String
+rclpy.init()
+node = rclpy.create_node("watchdog")
+events = SubscriptionEventCallbacks(liveliness=lambda e: print("alive", e.alive_count, "expired", e.not_alive_count))
+node.create_subscription(String, "pulse", print, 10, event_callbacks=events)
+rclpy.spin(node)
+`
+
+func TestROSSeesAssertedLiveliness(t *testing.T) {
+	eachROSSetup(t, func(t *testing.T, ros rosSetup) {
+		const lease = 2 * time.Second
+		pub := must(NewPublisher[std_msgs.String](newNode(t, "gopher"), "pulse", qos.Profile{Liveliness: qos.ManualByTopic, Lease: lease}))
+		watchdog := ros.start(t, "python3", "-c", reportLiveliness)
+		assertUntil := func(done func() bool) {
+			testenv.Eventually(t, "liveliness was asserted for long enough", func() bool { check(t, pub.AssertLiveliness()); return done() })
+		}
+		assertUntil(func() bool { return strings.Contains(watchdog.Output(), "alive 1") })
+		seen := time.Now()
+		assertUntil(func() bool { return time.Since(seen) > lease+time.Second })
+		if strings.Contains(watchdog.Output(), "expired 1") {
+			t.Error("the lease ran out while it was being renewed")
+		}
+		watchdog.Expect("^alive 0 expired 1")
+		check(t, pub.Close())
+		if err := pub.AssertLiveliness(); !errors.Is(err, ErrClosed) {
+			t.Errorf("after Close: %v", err)
+		}
 	})
 }
 

@@ -76,6 +76,9 @@ func TestPixelsAreViewedInTheChunkAndReceiveCopies(t *testing.T) {
 	if len(pixels) != megabyte || &pixels[megabyte-1] != &chunk[len(chunk)-1] {
 		t.Error("the pixels do not lie in the chunk")
 	}
+	if want := megabyte + 48; sample.Size() != want { // with an empty frame and "mono8", padded
+		t.Errorf("the size is %d, want %d", sample.Size(), want)
+	}
 	check(t, sample.Release())
 
 	send(2)

@@ -278,6 +278,7 @@ func TestEitherSideCanRestart(t *testing.T) {
 		far.startBridge()
 		flows(21)
 		far.receiver("Map/Main/Grid", rmwshm.History(2)).expect(2, 3)
+		gridIn.expect(2, 3) // a new importer cannot know who has them
 
 		// Ours keeps its memory and its clients, and iox-roudi starts afresh.
 		near.daemon.Kill()
