@@ -67,6 +67,22 @@ func raceWithClose(t *testing.T, profile qos.Profile, endpointsFirst bool) {
 	ended.Wait()
 }
 
+func TestReceiveKeepsNoCopyThatCloseHasInterrupted(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	startDaemon(t, testenv.Ours)
+	pub, sub := pair[blob](t, qos.Default())
+	check(t, pub.Publish(newBlob(1, 10)))
+	sub.codec.fresh = func() *blob { // between taking and copying
+		check(t, sub.Close())
+		return new(blob)
+	}
+	if got, err := sub.Receive(patient(t)); got != nil || !errors.Is(err, ErrClosed) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func receiveIntact(ctx context.Context, sub *Subscription[blob]) error {
 	got, err := sub.Receive(ctx)
 	if got != nil && (len(got.Data) == 0 || bytes.Count(got.Data, []byte{byte(got.Number)}) != len(got.Data)) {

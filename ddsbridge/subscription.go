@@ -100,7 +100,10 @@ func (s *Subscription[T]) Receive(ctx context.Context) (*T, error) {
 	if err := s.codec.decode(&slot.parcel, value, cdr.Unmarshal); err != nil {
 		return nil, slot.reject(err)
 	}
-	return value, slot.end()
+	if err := slot.end(); err != nil { // the chunk was taken from us, perhaps during the copy
+		return nil, err
+	}
+	return value, nil
 }
 
 // Samples yields each message as it comes, and releases it when the loop's body ends. The loop is over
