@@ -255,6 +255,8 @@ func TestWhatCannotBeLearnt(t *testing.T) {
 	testenv.Eventually(t, "learn to look", func() bool {
 		return bytes.Contains(must(os.ReadFile(fmt.Sprintf("/proc/%d/maps", learning.Pid()))), []byte("/dev/shm/iceoryx_mgmt"))
 	})
+	// Mapping only begins the first look. A whole run that starts later gives it the time to end.
+	w.run(0, "learn", "-d", "200ms", "meanwhile.toml")
 	roudi.Kill()
 	if status := learning.Wait(); status != 1 {
 		t.Errorf("learn ended with %d", status)
