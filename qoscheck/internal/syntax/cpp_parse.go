@@ -129,7 +129,7 @@ func (l cppLowering) statements(parent *node) []*Expr {
 			variable.Args, variable.Reference = []*Expr{{Args: []*Expr{l.expr(n.child("right"))}}}, false
 			exprs = append(exprs, variable)
 		case "return_statement":
-			exprs = append(exprs, &Expr{Form: Return, Offset: n.Start, Args: l.exprs(n.parts())})
+			exprs = append(exprs, &Expr{Form: Return, Offset: n.Start, Args: lowerEach(l.expr, n.parts())})
 		default:
 			exprs = append(exprs, l.declarations(n)...)
 		}
@@ -137,16 +137,8 @@ func (l cppLowering) statements(parent *node) []*Expr {
 	return exprs
 }
 
-func (l cppLowering) exprs(nodes []*node) []*Expr {
-	exprs := make([]*Expr, len(nodes))
-	for i, n := range nodes {
-		exprs[i] = l.expr(n)
-	}
-	return exprs
-}
-
 func (l cppLowering) list(n *node) *Expr {
-	return &Expr{Form: List, Offset: n.Start, Args: l.exprs(n.parts())}
+	return &Expr{Form: List, Offset: n.Start, Args: lowerEach(l.expr, n.parts())}
 }
 
 func (l cppLowering) expr(n *node) *Expr {
@@ -168,7 +160,7 @@ func (l cppLowering) expr(n *node) *Expr {
 		}
 	case "template_function", "template_method", "template_type":
 		e = l.expr(n.child("name"))
-		e.Types = l.exprs(n.child("arguments").parts())
+		e.Types = lowerEach(l.expr, n.child("arguments").parts())
 	case "type_descriptor":
 		return l.expr(n.child("type"))
 	case "dependent_name", "dependent_type", "parenthesized_expression", "cast_expression":
@@ -185,25 +177,25 @@ func (l cppLowering) expr(n *node) *Expr {
 		}
 		e.Form, e.Text = String, body
 	case "concatenated_string":
-		return concatenation(l.exprs(n.parts()))
+		return concatenation(lowerEach(l.expr, n.parts()))
 	case "field_expression":
 		e = l.expr(n.child("field"))
 		e.Form, e.Of = Member, l.expr(n.child("argument"))
 	case "call_expression":
-		e.Form, e.Of, e.Args = Call, l.expr(n.child("function")), l.exprs(n.child("arguments").parts())
+		e.Form, e.Of, e.Args = Call, l.expr(n.child("function")), lowerEach(l.expr, n.child("arguments").parts())
 	case "new_expression":
-		e.Form, e.Of, e.Args = Call, l.expr(n.child("type")), l.exprs(n.child("arguments").parts())
+		e.Form, e.Of, e.Args = Call, l.expr(n.child("type")), lowerEach(l.expr, n.child("arguments").parts())
 	case "compound_literal_expression":
-		e.Form, e.Of, e.Args = Call, l.expr(n.child("type")), l.exprs(n.child("value").parts())
+		e.Form, e.Of, e.Args = Call, l.expr(n.child("type")), lowerEach(l.expr, n.child("value").parts())
 	case "initializer_list", "argument_list":
 		return l.list(n)
 	case "initializer_pair":
 		e = l.expr(n.child("value"))
 		e.Keyword = strings.TrimPrefix(l.textOf(n.child("designator")), ".")
 	case "conditional_expression":
-		e.Form, e.Args = Choice, l.exprs([]*node{n.child("consequence"), n.child("alternative"), n.child("condition")})
+		e.Form, e.Args = Choice, lowerEach(l.expr, []*node{n.child("consequence"), n.child("alternative"), n.child("condition")})
 	case "binary_expression":
-		e.Form, e.Text, e.Args = Binary, l.textOf(n.child("operator")), l.exprs([]*node{n.child("left"), n.child("right")})
+		e.Form, e.Text, e.Args = Binary, l.textOf(n.child("operator")), lowerEach(l.expr, []*node{n.child("left"), n.child("right")})
 	case "assignment_expression":
 		e.Form, e.Text, e.Of, e.Args = Assign, l.textOf(n.child("operator")), l.expr(n.child("left")), []*Expr{l.expr(n.child("right"))}
 	case "update_expression":
@@ -214,7 +206,7 @@ func (l cppLowering) expr(n *node) *Expr {
 		}
 		e.Form, e.Of = Address, l.expr(n.child("argument"))
 	default:
-		e.Args = l.exprs(n.parts())
+		e.Args = lowerEach(l.expr, n.parts())
 	}
 	return e
 }

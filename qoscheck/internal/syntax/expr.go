@@ -110,3 +110,11 @@ func splitLiteral(literal []byte) (prefix, body string) {
 	}
 	return prefix, body
 }
+
+func lowerEach(lower func(*node) *Expr, nodes []*node) []*Expr {
+	exprs := make([]*Expr, len(nodes))
+	for i, n := range nodes {
+		exprs[i] = lower(n)
+	}
+	return exprs
+}

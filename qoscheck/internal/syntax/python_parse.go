@@ -46,7 +46,7 @@ func (l pythonLowering) statement(n *node) []*Expr {
 	case n.is("for_statement"):
 		return []*Expr{l.assign(n.child("left"), "=", &Expr{Args: []*Expr{l.expr(n.child("right"))}})}
 	case n.is("return_statement"):
-		return []*Expr{{Form: Return, Offset: n.Start, Args: l.exprs(n.parts())}}
+		return []*Expr{{Form: Return, Offset: n.Start, Args: lowerEach(l.expr, n.parts())}}
 	}
 	for _, part := range n.parts() {
 		if !part.is("block") {
@@ -96,14 +96,6 @@ func (l pythonLowering) imports(n *node) []*Expr {
 	return exprs
 }
 
-func (l pythonLowering) exprs(nodes []*node) []*Expr {
-	exprs := make([]*Expr, len(nodes))
-	for i, n := range nodes {
-		exprs[i] = l.expr(n)
-	}
-	return exprs
-}
-
 // assign stores value in target, or its parts in those of a tuple.
 func (l pythonLowering) assign(target *node, operator string, value *Expr) *Expr {
 	if target.is("as_pattern_target") {
@@ -132,30 +124,30 @@ func (l pythonLowering) expr(n *node) *Expr {
 	case "string":
 		return l.literal(n)
 	case "concatenated_string":
-		return concatenation(l.exprs(n.parts()))
+		return concatenation(lowerEach(l.expr, n.parts()))
 	case "parenthesized_expression", "await":
 		return l.expr(n.lastPart())
 	case "attribute":
 		e = l.expr(n.child("attribute"))
 		e.Form, e.Of = Member, l.expr(n.child("object"))
 	case "call":
-		e.Form, e.Of, e.Args = Call, l.expr(n.child("function")), l.exprs(n.child("arguments").parts())
+		e.Form, e.Of, e.Args = Call, l.expr(n.child("function")), lowerEach(l.expr, n.child("arguments").parts())
 	case "keyword_argument":
 		e = l.expr(n.child("value"))
 		e.Keyword = l.textOf(n.child("name"))
 	case "list_splat", "dictionary_splat":
 		e.Form, e.Of = Splat, l.expr(n.lastPart())
 	case "list", "tuple", "set":
-		e.Form, e.Args = List, l.exprs(n.parts())
+		e.Form, e.Args = List, lowerEach(l.expr, n.parts())
 	case "conditional_expression":
-		parts := l.exprs(n.parts())
+		parts := lowerEach(l.expr, n.parts())
 		e.Form, e.Args = Choice, []*Expr{parts[0], parts[2], parts[1]}
 	case "boolean_operator":
-		if e.Args = l.exprs(n.parts()); l.textOf(n.child("operator")) == "or" {
+		if e.Args = lowerEach(l.expr, n.parts()); l.textOf(n.child("operator")) == "or" {
 			e.Form = Choice
 		}
 	case "binary_operator":
-		e.Form, e.Text, e.Args = Binary, l.textOf(n.child("operator")), l.exprs([]*node{n.child("left"), n.child("right")})
+		e.Form, e.Text, e.Args = Binary, l.textOf(n.child("operator")), lowerEach(l.expr, []*node{n.child("left"), n.child("right")})
 	case "assignment":
 		if n.child("right") != nil {
 			return l.assign(n.child("left"), "=", l.expr(n.child("right")))
@@ -165,12 +157,12 @@ func (l pythonLowering) expr(n *node) *Expr {
 	case "named_expression":
 		return l.assign(n.child("name"), "=", l.expr(n.child("value")))
 	case "as_pattern":
-		return l.assign(n.child("alias"), "=", &Expr{Args: l.exprs(n.parts()[:1])})
+		return l.assign(n.child("alias"), "=", &Expr{Args: lowerEach(l.expr, n.parts()[:1])})
 	case "lambda", "list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression":
-		e.Args = l.exprs(n.parts())
+		e.Args = lowerEach(l.expr, n.parts())
 		l.forgetBound(e, n)
 	default:
-		e.Args = l.exprs(n.parts())
+		e.Args = lowerEach(l.expr, n.parts())
 	}
 	return e
 }
